@@ -1,0 +1,1 @@
+"""The public verbs: resolve what the user passed, call down, score."""

@@ -1,0 +1,210 @@
+"""Generalised Büchi automata with colours on their edges, and ε-jumps.
+
+A run is accepting when it shows every colour infinitely often. A missing edge rejects.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from ltlsynth.automata.backend import Bdd, buddy, strong_components
+from ltlsynth.automata.cycles import Arc, ancestors, cycle_arcs
+from ltlsynth.automata.guards import Guard, union
+from ltlsynth.files import PathLike
+from ltlsynth.logic.formula import Formula
+from ltlsynth.logic.semantics import Labels, Lasso, label_set
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class Edge(NamedTuple):
+    """A move on the letters of ``guard``."""
+
+    source: int
+    guard: Guard
+    target: int
+    colours: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Automaton:
+    """An automaton over sets of ``atoms``. Make one with ``translate``, ``build_automaton`` or ``load_automaton``."""
+
+    kind: str
+    atoms: tuple[str, ...]
+    names: tuple[str, ...]
+    initial: int
+    edges: tuple[Edge, ...]
+    num_colours: int = 1
+    jumps: tuple[tuple[int, int], ...] = ()
+    state_colours: Mapping[str, frozenset[int]] = field(default_factory=dict)
+    good_for_mdps: bool = False
+    formula: Formula | None = None
+
+    @property
+    def num_states(self) -> int:
+        """The number of states."""
+        return len(self.names)
+
+    @property
+    def colours(self) -> range:
+        """One colour for each accepting set."""
+        return range(self.num_colours)
+
+    @cached_property
+    def outgoing(self) -> list[list[Edge]]:
+        """The edges of each state."""
+        rows: list[list[Edge]] = [[] for _ in self.names]
+        for edge in self.edges:
+            rows[edge.source].append(edge)
+        return rows
+
+    @cached_property
+    def frontier_sets(self) -> tuple[frozenset[int], ...]:
+        """For each colour, the states that an edge of that colour enters."""
+        return tuple(frozenset(edge.target for edge in self.edges if colour in edge.colours) for colour in self.colours)
+
+    @property
+    def marked(self) -> frozenset[int]:
+        """The states that a coloured edge enters."""
+        return frozenset().union(*self.frontier_sets)
+
+    @cached_property
+    def is_state_based(self) -> bool:
+        """Whether the colours of an edge follow from its target, so that the marked states define acceptance."""
+        return len({(edge.target, edge.colours) for edge in self.edges}) == len({edge.target for edge in self.edges})
+
+    @cached_property
+    def forbidden(self) -> frozenset[int]:
+        """The states from which no word is accepted."""
+        arcs = self._arcs(with_jumps=True)
+        accepting = cycle_arcs(self.num_states, arcs, visit=self.colours)
+        return frozenset(range(self.num_states)) - ancestors(arcs, (arcs[index][0] for index in accepting))
+
+    @cached_property
+    def certain(self) -> frozenset[int]:
+        """The states from which every word is accepted, whichever edges are taken."""
+        arcs = self._arcs(with_jumps=False)
+        failing = {state for state, edges in enumerate(self.outgoing) if _letters(edges) != buddy.bddtrue}
+        for colour in self.colours:
+            failing.update(arcs[index][0] for index in cycle_arcs(self.num_states, arcs, avoid={colour}))
+        return frozenset(range(self.num_states)) - ancestors(arcs, failing)
+
+    @cached_property
+    def sink_components(self) -> tuple[frozenset[int], ...]:
+        """The strongly connected components that cannot be left and that lack a colour."""
+        arcs = self._arcs(with_jumps=True)
+        component = strong_components(self.num_states, (arc[:2] for arc in arcs))
+        left = {component[source] for source, target, _ in arcs if component[source] != component[target]}
+        closed = sorted({component[state] for state in self.forbidden} - left)
+        return tuple(frozenset(state for state in self.forbidden if component[state] == number) for number in closed)
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether every word has at most one run."""
+        return self.is_deterministic_on(buddy.bddtrue)
+
+    def is_deterministic_on(self, letters: Bdd) -> bool:
+        """Whether every word over this set of letters has at most one run."""
+        for edges in self.outgoing:
+            covered = buddy.bddfalse
+            for edge in edges:
+                if edge.guard.bdd & covered != buddy.bddfalse:
+                    return False
+                covered |= edge.guard.bdd & letters
+        return not self.jumps
+
+    def jumps_from(self, state: int) -> list[int]:
+        """The states one ε-jump away."""
+        return self._jump_rows.get(state, [])
+
+    def moves(self, state: int, labels: Labels) -> list[Edge]:
+        """The edges that read the letter from this state, directly or after an ε-jump."""
+        letter = label_set(labels)
+        sources = [state, *self.jumps_from(state)]
+        return [edge for source in sources for edge in self.outgoing[source] if edge.guard.holds(letter)]
+
+    def states_after(self, trace: Iterable[Labels]) -> list[frozenset[int]]:
+        """The set of states after each letter of a finite trace."""
+        sets = [frozenset({self.initial})]
+        for labels in trace:
+            sets.append(frozenset(edge.target for state in sets[-1] for edge in self.moves(state, labels)))
+        return sets[1:]
+
+    def accepts(self, word: Lasso | Iterable[Labels]) -> bool:
+        """Whether a lasso is accepted. A finite trace is accepted when it has led to a state of certain acceptance."""
+        if not isinstance(word, Lasso):
+            return not self.certain.isdisjoint([{self.initial}, *self.states_after(word)][-1])
+        nodes, arcs, letters = [(self.initial, 0)], [], word.letters
+        numbers = {nodes[0]: 0}
+        for source, (state, position) in enumerate(nodes):
+            for edge in self.moves(state, letters[position]):
+                node = (edge.target, word.after(position))
+                if numbers.setdefault(node, len(nodes)) == len(nodes):
+                    nodes.append(node)
+                arcs.append((source, numbers[node], edge.colours))
+        return bool(cycle_arcs(len(nodes), arcs, visit=self.colours))
+
+    def to_networkx(self) -> "networkx.MultiDiGraph":
+        """A graph with the states' roles, and the edges' guards and colours, as attributes."""
+        from ltlsynth.automata.drawing import to_networkx
+
+        return to_networkx(self)
+
+    def to_dot(self, highlight: int | None = None) -> str:
+        """The Graphviz source of a picture, with one state filled if asked."""
+        from ltlsynth.automata.drawing import to_dot
+
+        return to_dot(self, highlight)
+
+    def to_hoa(self) -> str:
+        """The automaton in the HOA format. That format has no ε-jumps, so they become nondeterminism."""
+        from ltlsynth.automata.hoa import to_hoa
+
+        return to_hoa(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write a .svg, .png, .pdf, .dot or .hoa file."""
+        from ltlsynth.automata.drawing import save
+
+        save(self, path)
+
+    def _repr_svg_(self) -> str:
+        from ltlsynth.automata.drawing import render
+
+        return render(self.to_dot(), "svg").decode()
+
+    def __repr__(self) -> str:
+        return f"<Automaton {self.kind}: {self.num_states} states, {self.num_colours} colours, {len(self.jumps)} jumps>"
+
+    @cached_property
+    def _jump_rows(self) -> dict[int, list[int]]:
+        rows: dict[int, list[int]] = {}
+        for source, target in self.jumps:
+            rows.setdefault(source, []).append(target)
+        return rows
+
+    def _arcs(self, *, with_jumps: bool) -> list[Arc]:
+        jumps: list[Arc] = [(source, target, frozenset()) for source, target in self.jumps if with_jumps]
+        return [(edge.source, edge.target, edge.colours) for edge in self.edges] + jumps
+
+
+def numbered(states: int) -> tuple[str, ...]:
+    """The default names of that many states."""
+    return tuple(f"q{state}" for state in range(states))
+
+
+def merged_edges(edges: Iterable[tuple[int, Bdd, int, frozenset[int]]], atoms: tuple[str, ...]) -> tuple[Edge, ...]:
+    """Edges from (source, BDD, target, colours), with parallel ones joined and empty ones dropped."""
+    joined: dict[tuple[int, int, frozenset[int]], Bdd] = {}
+    for source, bdd, target, colours in edges:
+        joined[source, target, colours] = joined.get((source, target, colours), buddy.bddfalse) | bdd
+    guards = {bdd.id(): Guard(bdd, atoms) for bdd in joined.values()}
+    ordered = sorted(joined.items(), key=lambda item: item[0][:2])
+    return tuple(Edge(source, guards[bdd.id()], *rest) for (source, *rest), bdd in ordered if bdd.id())  # type: ignore[arg-type]
+
+
+def _letters(edges: Iterable[Edge]) -> Bdd:
+    return union(edge.guard.bdd for edge in edges)

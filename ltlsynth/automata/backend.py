@@ -1,0 +1,125 @@
+"""Spot and its BDD package. Spot never sees a user's text: the i-th atom of a requirement is called ``p<i>``."""
+
+import functools
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ltlsynth.errors import LimitError, LtlSynthError
+from ltlsynth.logic.formula import Formula, Op, atom
+
+_MISSING = """translating formulas needs Spot. Install it with one of
+  conda install -c conda-forge spot
+  pip install ".[spot]"    (in a checkout of ltlsynth; Linux x86-64)
+PyPI's package called spot is unrelated."""
+try:
+    import spot
+
+    buddy = spot.buddy
+except (ImportError, AttributeError) as error:
+    raise LtlSynthError(_MISSING) from error
+
+Bdd: TypeAlias = Any
+Twa: TypeAlias = Any  # Spot's automaton, with acceptance on its edges
+MAX_STATES = 50_000
+MAX_EDGES = 500_000
+MAX_SECONDS = 10
+MAX_COLOURS = 32
+_ADVICE = "shorten its bounds, or split it into smaller requirements"
+_registry = spot.make_twa_graph()
+_variables: list[int] = []
+ATOM_OF_VARIABLE: dict[int, int] = {}
+
+
+class Allowance:
+    """The limits on one translation."""
+
+    def __init__(self) -> None:
+        self.deadline = time.monotonic() + MAX_SECONDS
+
+    def check(self, states: int = 0, edges: int = 0) -> None:
+        """Refuse to go on past a limit."""
+        if states > MAX_STATES or edges > MAX_EDGES:
+            raise LimitError(f"the automaton passes the limit of {MAX_STATES:,} states or {MAX_EDGES:,} edges; {_ADVICE}")
+        if time.monotonic() > self.deadline:
+            raise LimitError(f"the translation passes the limit of {MAX_SECONDS} seconds; {_ADVICE}")
+
+
+def variable(index: int) -> Bdd:
+    """The BDD of the atom at that index."""
+    while len(_variables) <= index:
+        _variables.append(_registry.register_ap(f"p{len(_variables)}"))
+        ATOM_OF_VARIABLE[_variables[-1]] = len(_variables) - 1
+    return buddy.bdd_ithvar(_variables[index])
+
+
+def positions(atoms: Sequence[str]) -> dict[str, int]:
+    """Each atom's index. Declares their variables in this order, which keeps BDDs small."""
+    variable(len(atoms))
+    return {name: index for index, name in enumerate(atoms)}
+
+
+def spot_text(formula: Formula, index: dict[str, int]) -> str:
+    """The formula in Spot's syntax, over the numbered atoms."""
+    return str(formula.substitute(lambda name: atom(f"p{index[name]}")))
+
+
+def to_bdd(formula: Formula, index: dict[str, int]) -> Bdd:
+    """The BDD of a Boolean formula."""
+    if formula.op is Op.ATOM:
+        return variable(index[formula.name])
+    if not formula.operands:
+        return buddy.bddtrue if formula.op is Op.TRUE else buddy.bddfalse
+    parts = [to_bdd(operand, index) for operand in formula.operands]
+    if formula.op is Op.NOT:
+        return buddy.bdd_not(parts[0])
+    if formula.op is Op.IMPLIES:
+        return buddy.bdd_imp(*parts)
+    join = {Op.AND: buddy.bdd_and, Op.OR: buddy.bdd_or, Op.XOR: buddy.bdd_xor, Op.IFF: buddy.bdd_biimp}[formula.op]
+    return functools.reduce(join, reversed(parts))
+
+
+def make_twa(
+    states: int, initial: int, edges: Iterable[tuple[int, Bdd, int, Iterable[int]]], atoms: int, acceptance: Any
+) -> Twa:
+    """Spot's automaton with these (source, guard, target, colours) edges."""
+    twa = spot.make_twa_graph()
+    for index in range(atoms):
+        twa.register_ap(f"p{index}")
+    twa.set_acceptance(spot.acc_cond(spot.acc_code(str(acceptance))))
+    twa.new_states(states)
+    twa.set_init_state(initial)
+    for source, guard, target, colours in edges:
+        twa.new_edge(source, target, guard, list(colours))
+    return twa
+
+
+def strong_components(states: int, arcs: Iterable[tuple[int, int]]) -> list[int]:
+    """For each state of a directed graph, the number of its strongly connected component."""
+    rooted = {*arcs, *((states, state) for state in range(states))}
+    graph = make_twa(states + 1, states, ((source, buddy.bddtrue, target, ()) for source, target in rooted), 0, "t")
+    components = spot.scc_info(graph)
+    return [components.scc_of(state) for state in range(states)]
+
+
+def run_spot(jobs: Sequence[str], options: Sequence[str], allowance: Allowance, *, small: bool) -> list[Twa]:
+    """Translate formulas, or convert HOA texts. Spot cannot be stopped, so all but small jobs run in a child."""
+    from ltlsynth.automata import worker
+
+    if small or not jobs:
+        return [worker.convert(job, options) for job in jobs]
+    command = [sys.executable, "-P", str(Path(worker.__file__)), str(MAX_STATES), str(MAX_EDGES), *options]
+    try:
+        seconds = max(allowance.deadline - time.monotonic(), 0.01)
+        child = subprocess.run(command, input="\0".join(jobs), capture_output=True, text=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise LimitError(f"the translation passes the limit of {MAX_SECONDS} seconds; {_ADVICE}") from None
+    if child.returncode == worker.TOO_LARGE:
+        allowance.check(states=MAX_STATES + 1)
+    if child.returncode:
+        limits = f"{worker.MAX_BYTES >> 30} GB of memory or {MAX_COLOURS} acceptance sets"
+        raise LimitError(f"the translation passes Spot's limit of {limits}; {_ADVICE}")
+    return list(spot.automata(child.stdout))

@@ -1,0 +1,1 @@
+"""Exact probabilities with proved bounds, and confidence bounds from runs."""

@@ -1,0 +1,1 @@
+"""The ltlsynth command: parse, call, print."""

@@ -1,0 +1,1 @@
+"""Gymnasium: environments as black boxes, wrappers, and our models as environments."""

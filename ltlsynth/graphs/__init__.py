@@ -1,0 +1,1 @@
+"""Compiled algorithms on graphs of states, choices and branches."""

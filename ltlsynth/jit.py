@@ -1,0 +1,53 @@
+"""The decorators for compiled code, with a cache that is safe against edits.
+
+numba dates a cached function by its own file alone, though it inlines helpers from others. Here the cache folder is
+named by a digest of the kernel's module and of every kernel module that it imports.
+"""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_IMPORT = re.compile(r"^from (ltlsynth[\w.]*) import", re.MULTILINE)
+# Kernels allocate nothing, so they do without the reference counting that would dominate their inner loops.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def source_digest(module: str, root: Path = Path(__file__).parent.parent) -> str:
+    """A digest of a module's source and its kernel imports; empty for a module without compiled code."""
+    path = root.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imports = _IMPORT.findall(source)
+    if __name__ not in imports and module != __name__:
+        return ""
+    return hashlib.sha256("".join([source, *(source_digest(name, root) for name in imports)]).encode()).hexdigest()[:16]
+
+
+def cached(compiled: Any, module: str) -> Any:
+    """Turn on the disk cache of a numba function from ``module``, if any folder can be written."""
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, os.path.join(base, "ltlsynth", source_digest(module))
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = usual
+    return compiled
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It sees arrays that the caller has checked and allocated."""
+    return cast(Function, cached(numba.njit(**_OPTIONS)(function), function.__module__))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return cast(Function, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))

@@ -1,0 +1,1 @@
+"""Learners. They see samples, labels and enabled actions, and nothing else."""

@@ -1,0 +1,1 @@
+"""LTL formulas: their tree, their reading from text, and their meaning."""

@@ -1,0 +1,1 @@
+"""The systems to control: finite, continuous in state, and continuous in time."""

@@ -1,0 +1,98 @@
+"""The model of a Gymnasium environment that publishes its transition table."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from ltlsynth.errors import ModelError
+from ltlsynth.logic.semantics import label_set
+from ltlsynth.models.from_arrays import distribution
+from ltlsynth.models.mdp import MDP, ROUNDING, assemble, uniform_over
+
+
+def observation_key(observation: Any) -> Hashable:
+    """A discrete observation as an int or a flat tuple of ints, whatever it came in."""
+    if isinstance(observation, int | np.integer):
+        return int(observation)
+    if isinstance(observation, dict):
+        observation = [observation[name] for name in sorted(observation)]
+    if isinstance(observation, np.ndarray):
+        observation = observation.tolist()
+    if isinstance(observation, list | tuple):
+        parts = [observation_key(part) for part in observation]
+        return tuple(number for part in parts for number in (part if isinstance(part, tuple) else (part,)))
+    if isinstance(observation, int | float | np.floating | np.bool_) and float(observation).is_integer():
+        return int(observation)
+    raise ModelError(f"the observation {observation!r} is not discrete; quantise the environment with ltlsynth.quantize")
+
+
+def from_gymnasium(env: Any, labels: Callable[[Any, dict], Any]) -> MDP:
+    """See ``MDP.from_gymnasium``. A step that terminates leads to a state that repeats for ever."""
+    core = getattr(env, "unwrapped", env)
+    if not hasattr(core, "P"):
+        raise ModelError(f"{env} publishes no transition table P; pass the environment itself to learn")
+    if getattr(core, "fickle_passenger", False):
+        raise ModelError("the table P leaves out the fickle passenger, so it is not this environment's model")
+    table = core.P if isinstance(core.P, dict) else dict(enumerate(core.P))
+    observations = list(table)
+    number = {observation: index for index, observation in enumerate(observations)}
+    try:
+        rows = [
+            (number[state], action, number[successor], chance, reward, ends)
+            for state, actions in table.items()
+            for action in range(len(actions))
+            for chance, successor, reward, ends in actions[action]
+        ]
+        state, action, successor, chance, reward, ends = np.array(rows, float).T
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"P[state][action] must list (probability, successor, reward, terminated): {error!r}") from None
+    state, action, successor, ends = state.astype(int), action.astype(int), successor.astype(int), ends.astype(bool)
+    width, count = int(action.max()) + 1, len(observations)
+    totals = np.bincount(state * width + action, np.where(chance < 0, np.nan, chance), count * width)
+    if len(wrong := np.flatnonzero(~(abs(totals - 1) <= ROUNDING))):
+        raise ModelError("P[{}][{}] is not a probability distribution".format(*divmod(wrong[0], width)))
+    initial = _start(env, number)
+
+    # An observation that is reached both with and without termination needs a second state for the former.
+    running = _reached_running(initial, state, successor, ~ends & (chance > 0))
+    final = np.unique(successor[ends & (chance > 0)])
+    ending = np.arange(count)
+    ending[final[running[final]]] = count + np.arange(running[final].sum())
+    observations += [observations[index] for index in final[running[final]]]
+    stops, goes_on = np.repeat(ending[final], width), ~np.isin(state, ending[final])
+    fields = assemble(
+        len(observations),
+        width,
+        np.append((state * width + action)[goes_on], stops * width + np.tile(np.arange(width), len(final))),
+        np.append(np.where(ends, ending[successor], successor)[goes_on], stops),
+        np.append(chance[goes_on], np.ones(len(stops))),
+        np.append(reward[goes_on], np.zeros(len(stops))),
+    )
+    shown = [label_set(labels(observation, {})) for observation in observations]
+    masks = {name: np.array([name in letter for letter in shown]) for name in sorted(frozenset().union(*shown))}
+    return MDP(
+        **fields,
+        initial=np.append(initial, np.zeros(len(observations) - count)),
+        labels=masks,
+        action_names=tuple(map(str, range(width))),
+        observations=tuple(map(observation_key, observations)),
+    )
+
+
+def _start(env: Any, number: dict[Hashable, int]) -> np.ndarray:
+    published = getattr(env.unwrapped, "initial_state_distrib", None)
+    if published is not None:
+        return distribution(published, len(number))
+    starts = {number[observation_key(env.reset(seed=seed)[0])] for seed in range(100)}
+    if len(starts) > 1:
+        raise ModelError("the environment starts at random but publishes no initial_state_distrib")
+    return uniform_over(starts, len(number))
+
+
+def _reached_running(initial: np.ndarray, state: np.ndarray, successor: np.ndarray, goes_on: np.ndarray) -> np.ndarray:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    graph = csr_array((np.ones(goes_on.sum()), (state[goes_on], successor[goes_on])), shape=(len(initial),) * 2)
+    return np.isfinite(dijkstra(graph, indices=np.flatnonzero(initial), min_only=True))

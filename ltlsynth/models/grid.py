@@ -1,0 +1,177 @@
+"""Grid worlds drawn in characters."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from ltlsynth.arrays import Array
+from ltlsynth.errors import LimitError, ModelError
+from ltlsynth.files import validated
+from ltlsynth.models.mdp import MDP, assemble
+
+MOVES = {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1), "stay": (0, 0)}
+MAX_CELLS = 16_000_000
+
+
+class Cell(BaseModel):
+    """What a character of the map means."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    labels: list[str] = []
+    wall: bool = False
+    start: float = Field(0, ge=0)  # a weight in the start distribution; true is 1
+    absorbing: bool = False
+    reward: float = 0  # for a step that ends here
+    slip: float | None = Field(None, ge=0, le=1)
+    wind: Literal["north", "east", "south", "west"] | None = None
+    wind_strength: int = Field(1, ge=0, le=100)
+    wind_probability: float = Field(1, ge=0, le=1)
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _one_label(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class GridFile(BaseModel):
+    """The keys of a grid's TOML file."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    map: str | list[str]
+    legend: dict[str, Cell] = {}
+    slip: float = Field(0, ge=0, le=1)
+    slip_mode: Literal["even", "sideways", "random"] = "even"
+    seed: int = Field(0, ge=0)
+    stay: bool = False
+    step_reward: float = 0
+
+    @field_validator("legend", mode="before")
+    @classmethod
+    def _bare_labels(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return {key: {"labels": cell} if isinstance(cell, str | list) else cell for key, cell in value.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where each state of a model lies on a map."""
+
+    characters: Array  # [row, column] str
+    walls: Array  # [row, column] bool
+    cells: Array  # [state, 2] row and column
+
+    def state_at(self, row: int, column: int) -> int:
+        """The first state in a cell."""
+        found = np.flatnonzero((self.cells == (row, column)).all(axis=1))
+        if not len(found):
+            raise ModelError(f"the cell ({row}, {column}) is a wall, or lies off the map")
+        return int(found[0])
+
+    def lifted(self, origin: Array) -> "Layout":
+        """The layout of a model whose state i lies where ``origin[i]`` does."""
+        return replace(self, cells=self.cells[origin])
+
+    def neighbours(self) -> Array:
+        """For each state and each of ``MOVES``, the state that the move aims at. A wall leaves it in place."""
+        states = np.arange(len(self.cells))
+        index = np.full(np.add(self.walls.shape, 2), -1)
+        index[self.cells[:, 0] + 1, self.cells[:, 1] + 1] = states
+        aimed = np.column_stack([index[tuple((self.cells + move + 1).T)] for move in MOVES.values()])
+        return np.where(aimed < 0, states[:, None], aimed)
+
+
+def grid(map: str | Sequence[str], legend: Mapping[str, Any] | None = None, **options: Any) -> MDP:
+    """A grid world, with the keys of its TOML file as arguments."""
+    return grid_from_table({"map": map, "legend": legend or {}, **options}, "the grid")
+
+
+def grid_from_table(table: Mapping[str, Any], source: object, text: str = "") -> MDP:
+    """The grid that a TOML table describes. ``text`` is its file, for line numbers."""
+    file = validated(GridFile, table, source)
+    given = {unicodedata.normalize("NFC", key).replace("\ufe0f", ""): cell for key, cell in file.legend.items()}
+    if long := [key for key in given if len(key) != 1]:
+        raise ModelError(f"{source}: a key of the legend is one character, not {long[0]!r}")
+    legend = {".": Cell(), "#": Cell(wall=True), "S": Cell(start=1)} | given
+    if "S" in given and not any(cell.start for cell in given.values()):
+        legend["S"] = given["S"].model_copy(update={"start": 1})
+    characters = _characters(file.map, legend, source, text)
+    keys = sorted(legend)
+    kinds, meanings = np.searchsorted(keys, characters), [legend[key] for key in keys]
+    walls = np.array([cell.wall for cell in meanings])[kinds]
+    layout, kind = Layout(characters, walls, np.argwhere(~walls)), kinds[~walls]
+    start = np.array([cell.start for cell in meanings])[kind]
+    if not start.any():
+        raise ModelError(f"{source}: the map has no start; draw an S, or give a character start = true")
+    names = dict.fromkeys(name for cell in meanings for name in cell.labels)
+    return MDP(
+        **_transitions(file, layout, meanings, kind),
+        initial=start / start.sum(),
+        labels={name: np.array([name in cell.labels for cell in meanings])[kind] for name in names},
+        variables={"row": layout.cells[:, 0], "column": layout.cells[:, 1]},
+        action_names=tuple(MOVES)[: 4 + file.stay],
+        layout=layout,
+    )
+
+
+def _characters(drawing: str | list[str], legend: Mapping[str, Cell], source: object, text: str) -> Array:
+    lines = drawing.splitlines() if isinstance(drawing, str) else drawing
+    written = [line for line in lines if line.strip()]
+    rows = [unicodedata.normalize("NFC", line).replace("\ufe0f", "") for line in written]
+    if " " not in legend:
+        rows = [row.strip() for row in rows]
+        if all(re.fullmatch(r"\S(\s+\S)*", row) for row in rows):
+            rows = ["".join(row.split()) for row in rows]
+    if not rows:
+        raise ModelError(f"{source}: the map is empty")
+    if len(rows) * len(rows[0]) > MAX_CELLS:
+        raise LimitError(f"{source}: the map has more than the limit of {MAX_CELLS:,} cells")
+    for number, row in enumerate(rows):
+        unknown = set(row) - legend.keys()
+        if unknown or len(row) != len(rows[0]):
+            found = re.search(rf"^\W*?{re.escape(written[number].strip())}\W*?$", text, re.MULTILINE)
+            line = f", line {text.count(chr(10), 0, found.end()) + 1}" if found else ""
+            problem = f"has {len(row)} cells, but the first has {len(rows[0])}"
+            if unknown:
+                problem = f"has {min(unknown, key=row.index)!r}, which the legend lacks"
+            raise ModelError(f"{source}{line}: row {number + 1} of the map {problem}")
+    return np.array(rows).view("U1").reshape(len(rows), -1)
+
+
+def _transitions(file: GridFile, layout: Layout, meanings: list[Cell], kind: Array) -> dict[str, Any]:
+    def per_state(values: list[Any]) -> Array:
+        return np.array(values)[kind]
+
+    states, actions = np.arange(len(kind)), 4 + file.stay
+    absorbing, neighbours = per_state([cell.absorbing for cell in meanings]), layout.neighbours()
+    neighbours[absorbing] = states[absorbing, None]
+    slip = per_state([file.slip if cell.slip is None else cell.slip for cell in meanings])[:, None, None]
+    turns = (np.arange(4) - np.arange(4)[:, None]) % 4  # [aimed, taken] quarter turns
+    shares = {"even": (turns > 0) / 3, "sideways": (turns % 2) / 2}.get(file.slip_mode)
+    if shares is None:
+        shares = np.random.default_rng(file.seed).exponential(size=(len(kind), 4, 4)) * (turns > 0)
+        shares /= shares.sum(axis=2, keepdims=True)
+    weight = (1 - slip) * (turns == 0) + slip * shares
+    target = np.broadcast_to(neighbours[:, None, :4], weight.shape)
+    if file.stay:
+        weight = np.concatenate([weight, np.full((len(kind), 1, 4), 0.25)], axis=1)
+        target = np.concatenate([target, np.broadcast_to(states[:, None, None], (len(kind), 1, 4))], axis=1)
+    if any(cell.wind for cell in meanings):
+        heading = per_state([list(MOVES).index(cell.wind or "stay") for cell in meanings])[:, None, None]
+        strength = per_state([cell.wind_strength for cell in meanings])[:, None, None]
+        chance = per_state([cell.wind_probability for cell in meanings])[:, None, None]
+        blown = target
+        for push in range(strength.max()):
+            blown = np.where(push < strength, neighbours[blown, heading], blown)
+        target, weight = np.dstack([target, blown]), np.dstack([weight * (1 - chance), weight * chance])
+    choice = np.broadcast_to(np.arange(len(kind) * actions).reshape(-1, actions, 1), weight.shape)
+    rewards = None
+    if file.step_reward or any(cell.reward for cell in meanings):
+        earned = per_state([cell.reward + file.step_reward for cell in meanings])
+        rewards = np.where(absorbing[:, None, None], 0.0, earned[target])
+    return assemble(len(kind), actions, choice, target, weight, rewards)

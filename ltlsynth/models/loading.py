@@ -1,0 +1,40 @@
+"""Model files, by their endings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ltlsynth.errors import ModelError
+from ltlsynth.files import PathLike, parse_toml, read_text
+from ltlsynth.models.storm import PRISM_ENDINGS, read_with_storm
+
+_STORM_ENDINGS = (*PRISM_ENDINGS, ".jani", ".drn")
+
+
+def load_model(path: PathLike, *, constants: Mapping[str, Any] | None = None, rewards: str | None = None) -> Any:
+    """Read a grid or a linear system (.toml), or a PRISM, JANI or DRN model.
+
+    ``constants`` gives values to a PRISM or JANI model's undefined constants. ``rewards`` names its reward structure,
+    if it has several.
+    """
+    file = Path(path)
+    if file.suffix.lower() in _STORM_ENDINGS:
+        mdp, exit_rates = read_with_storm(file, constants or {}, rewards)
+        if exit_rates is None:
+            return mdp
+        from ltlsynth.models.continuous_time import CTMC
+
+        return CTMC.from_jumps(mdp, exit_rates)
+    if file.suffix.lower() != ".toml":
+        raise ModelError(f"cannot tell the format of {path}; a model ends in .toml, {', '.join(_STORM_ENDINGS)}")
+    if constants or rewards:
+        raise ModelError(f"{path} has no constants or reward structures; those belong to PRISM and JANI models")
+    text = read_text(file)
+    table = parse_toml(text, path)
+    if "A" in table or "bounds" in table:
+        from ltlsynth.models.linear import linear_from_table
+
+        return linear_from_table(table, path)
+    from ltlsynth.models.grid import grid_from_table
+
+    return grid_from_table(table, path, text)

@@ -1,0 +1,215 @@
+"""Finite labelled Markov decision processes, as compressed rows: state → choice → branch."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ltlsynth.arrays import Array, entries, offsets, owners
+from ltlsynth.errors import ModelError, require_count, suggestion
+from ltlsynth.logic.comparisons import compare, is_comparison, variables_of
+
+if TYPE_CHECKING:
+    from ltlsynth.models.grid import Layout
+
+ROUNDING = 1.5e-3  # how far a distribution's sum may be from 1: enough for three times 0.333
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MDP:
+    """A finite model. Make one with ``load_model``, ``grid``, ``from_arrays`` or ``from_gymnasium``.
+
+    A choice is a state with one of its actions, and a branch is a choice with one of its successors.
+    """
+
+    choice_start: Array  # [state + 1] uint32
+    branch_start: Array  # [choice + 1] uint32
+    successor: Array  # [branch] uint32
+    probability: Array  # [branch] float64, positive
+    initial: Array  # [state] the start distribution
+    labels: Mapping[str, Array] = field(default_factory=dict)  # a mask over the states for each name
+    variables: Mapping[str, Array] = field(default_factory=dict)  # a value in each state for each name
+    action_names: tuple[str, ...] = ()
+    action_of_choice: Array | None = None  # [choice] an index into action_names
+    rewards: Array | None = None  # [branch]
+    layout: "Layout | None" = None
+    observations: Sequence[Hashable] | None = None  # what a Gymnasium environment shows in each state
+
+    def __post_init__(self) -> None:
+        for starts, count in ((self.choice_start, self.num_choices), (self.branch_start, len(self.successor))):
+            if starts.dtype != np.uint32 or starts[0] or starts[-1] != count or (starts[1:] <= starts[:-1]).any():
+                raise ModelError("every state needs an action, and every action a successor")
+        if self.successor.dtype != np.uint32 or self.successor.max(initial=0) >= self.num_states:
+            raise ModelError("a successor is not one of the model's states")
+        per_state = [self.initial, *self.labels.values(), *self.variables.values()]
+        per_branch = [self.probability, *([] if self.rewards is None else [self.rewards])]
+        if {len(a) for a in per_state} != {self.num_states} or {len(a) for a in per_branch} != {len(self.successor)}:
+            raise ModelError("the model's arrays differ in length")
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        *,
+        labels: Mapping[str, Any] | None = None,
+        initial: Any = 0,
+        rewards: Any = None,
+        variables: Mapping[str, Any] | None = None,
+        action_names: Sequence[str] | None = None,
+    ) -> "MDP":
+        """A model from ``P[state, action, successor]``, or from a list with one sparse matrix per action.
+
+        A row of zeros is an action that the state lacks. A label is a mask, a list of states or a function of the
+        state. ``initial`` is a state or a distribution. ``rewards`` is indexed by state, by state and action, or as P.
+        """
+        from ltlsynth.models.from_arrays import from_arrays
+
+        return from_arrays(P, labels or {}, initial, rewards, variables or {}, action_names)
+
+    @classmethod
+    def from_gymnasium(cls, env: Any, *, labels: Callable[[Any, dict], Any]) -> "MDP":
+        """The model of an environment that publishes its table ``P``, with ``labels(observation, info)``."""
+        from ltlsynth.models.from_gymnasium import from_gymnasium
+
+        return from_gymnasium(env, labels)
+
+    @property
+    def num_states(self) -> int:
+        """The number of states."""
+        return len(self.choice_start) - 1
+
+    @property
+    def num_choices(self) -> int:
+        """The number of pairs of a state and one of its actions."""
+        return len(self.branch_start) - 1
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names that a formula may use: labels and variables."""
+        return frozenset(self.labels) | frozenset(self.variables)
+
+    @cached_property
+    def num_actions(self) -> Array:
+        """The number of actions of each state."""
+        return np.diff(self.choice_start)
+
+    @cached_property
+    def absorbing(self) -> Array:
+        """The mask of the states that no action leaves."""
+        first = self.branch_start[self.choice_start[:-1]]
+        states = np.arange(self.num_states)
+        return (np.minimum.reduceat(self.successor, first) == states) & (np.maximum.reduceat(self.successor, first) == states)
+
+    def actions(self, state: int) -> list[str]:
+        """The names of a state's actions, in the order of their indices."""
+        first, last = self.choice_start[self._state(state) :][:2]
+        if self.action_of_choice is None:
+            return [str(action) for action in range(last - first)]
+        return [self.action_names[index] for index in self.action_of_choice[first:last]]
+
+    def transitions(self, state: int, action: int) -> dict[int, float]:
+        """The probability of each successor."""
+        action = require_count(f"an action of state {state}", action, 0, int(self.num_actions[self._state(state)]) - 1)
+        first, last = self.branch_start[self.choice_start[state] + action :][:2]
+        return dict(zip(self.successor[first:last].tolist(), self.probability[first:last].tolist(), strict=True))
+
+    def labels_of(self, state: int) -> frozenset[str]:
+        """The labels of a state."""
+        return frozenset(name for name, mask in self.labels.items() if mask[self._state(state)])
+
+    def describe(self, state: int) -> str:
+        """A state by the values of its variables, or else by its number."""
+        return ", ".join(f"{name}={values[state]}" for name, values in self.variables.items()) or f"state {state}"
+
+    def truth(self, atom: str) -> Array:
+        """The mask of the states where an atom holds: a label, a Boolean variable or a comparison."""
+        if atom in self.labels:
+            return self.labels[atom]
+        if atom in self.variables:
+            if self.variables[atom].dtype != bool:
+                raise ModelError(f"{atom!r} is a number, not a label; compare it, as in '{atom} > 0'")
+            return self.variables[atom]
+        values = {**self.labels, **self.variables}
+        for name in variables_of(atom):
+            if name not in values:
+                kind = "variable" if is_comparison(atom) else "label"
+                raise ModelError(f"the model has no {kind} {name!r} ({suggestion(name, values)})")
+        return np.broadcast_to(compare(atom, values), self.num_states)
+
+    def lifted(self, origin: Array, choices: Array, counts: Array, successor: Array, initial: Array) -> "MDP":
+        """A model whose state i behaves as ``origin[i]`` and has ``counts[i]`` of the listed ``choices``.
+
+        ``successor`` gives the new target of each branch of those choices.
+        """
+        branches, branch_start = entries(self.branch_start, choices)
+        local = choices - np.repeat(self.choice_start[origin], counts)
+        names = self.action_names or tuple(map(str, range(self.num_actions.max())))
+        return replace(
+            self,
+            choice_start=offsets(counts),
+            branch_start=branch_start,
+            successor=successor.astype(np.uint32),
+            probability=self.probability[branches],
+            initial=initial,
+            labels={name: mask[origin] for name, mask in self.labels.items()},
+            variables={name: values[origin] for name, values in self.variables.items()},
+            action_names=names,
+            action_of_choice=local if self.action_of_choice is None else self.action_of_choice[choices],
+            rewards=None if self.rewards is None else self.rewards[branches],
+            layout=self.layout and self.layout.lifted(origin),
+            observations=None,
+        )
+
+    def __repr__(self) -> str:
+        return f"<MDP: {self.num_states} states, {self.num_choices} choices, labels {sorted(self.labels)}>"
+
+    def _state(self, state: int) -> int:
+        return require_count("a state", state, 0, self.num_states - 1)
+
+
+def assemble(
+    states: int, width: int, choice: Array, successor: Array, weight: Array, rewards: Array | None = None
+) -> dict[str, Any]:
+    """The transition fields of an MDP from branches in any order, where ``choice`` is state × width + action.
+
+    Repeated branches add up, and each choice is scaled to sum to 1. A state without any gets a self-loop.
+    """
+    keep = weight > 0
+    keys = choice[keep].astype(np.int64) * states + successor[keep]
+    weight, rewards = weight[keep], None if rewards is None else rewards[keep]
+    has_choice = np.zeros(states, bool)
+    has_choice[choice[keep] // width] = True
+    if len(stuck := np.flatnonzero(~has_choice)):
+        keys, weight = np.append(keys, stuck * width * states + stuck), np.append(weight, np.ones(len(stuck)))
+        rewards = None if rewards is None else np.append(rewards, np.zeros(len(stuck)))
+    order = np.argsort(keys, kind="stable")
+    keys, weight = keys[order], weight[order]
+    first = _run_starts(keys)
+    total = np.add.reduceat(weight, first)
+    if rewards is not None:
+        rewards = np.add.reduceat(rewards[order] * weight, first) / total
+    choice, successor = np.divmod(keys[first], states)
+    first = _run_starts(choice)
+    branch_start = np.append(first, len(choice)).astype(np.uint32)
+    state, action = np.divmod(choice[first], width)
+    return {
+        "choice_start": offsets(np.bincount(state, minlength=states)),
+        "branch_start": branch_start,
+        "successor": successor.astype(np.uint32),
+        "probability": total / np.add.reduceat(total, first)[owners(branch_start)],
+        "action_of_choice": action.astype(np.uint32),
+        "rewards": rewards,
+    }
+
+
+def uniform_over(states: Iterable[int] | Array, count: int) -> Array:
+    """The distribution over ``count`` states that is even on the given ones."""
+    weights = np.zeros(count)
+    weights[np.fromiter(states, np.int64)] = 1
+    return weights / weights.sum()
+
+
+def _run_starts(values: Array) -> Array:
+    return np.flatnonzero(np.append(True, values[1:] != values[:-1]))

@@ -1,0 +1,177 @@
+"""The explicit product of an arena and an automaton's tables.
+
+A node pairs a state with the memory after that state's letter was read. Its choices are the state's actions, then the
+memory's ε-jumps. All nodes with a decided memory are merged into ``LOST`` and ``WON``.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ltlsynth.arrays import Array, offsets
+from ltlsynth.automata.tables import NO_JUMP, Tables
+from ltlsynth.errors import LimitError
+from ltlsynth.graphs.graph import NONE, Forward, Graph
+from ltlsynth.jit import kernel
+from ltlsynth.product.arena import ROOT, Arena
+
+LOST, WON, SINKS = 0, 1, 2
+MAX_PAIRS = 200_000_000
+MAX_BRANCHES = 600_000_000
+
+
+class Strategy(NamedTuple):
+    """A policy as int32 tables over an arena's states and the memories. On entering a state, jump; then act."""
+
+    action: Array  # [state, memory]
+    jump: Array  # [state, memory] the memory to go on with
+
+    @classmethod
+    def blank(cls, states: int, memories: int) -> "Strategy":
+        """Always the first action, and no jumps."""
+        require_pairs(states, memories)
+        jump = np.tile(np.arange(memories, dtype=np.int32), (states, 1))
+        return cls(np.zeros_like(jump), jump)
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """The reachable part of a product."""
+
+    arena: Arena
+    tables: Tables
+    graph: Graph
+    accepting: Array  # [choice] whether a branch completes a round
+    node: Array  # [memory, state] NONE where unreachable
+    state: Array  # [node]
+    memory: Array  # [node]
+
+    @property
+    def root(self) -> int:
+        """The node before the start is drawn."""
+        initial = self.tables.initial
+        return int(self.node[initial, ROOT]) if initial < self.tables.won else WON if initial == self.tables.won else LOST
+
+    def arena_choices(self) -> Array:
+        """For each choice, the arena's choice that it makes; -1 for an ε-jump or the loop of ``WON``."""
+        owner = self.graph.backward.owner
+        state = self.state[owner]
+        choice = self.arena.choice_start[state] + (np.arange(len(owner)) - self.graph.forward.choice_start[owner])
+        return np.where((owner >= SINKS) & (choice < self.arena.choice_start[state + 1]), choice, -1)
+
+    def strategy(self, choice: Array) -> Strategy:
+        """The tables of a policy that makes the given choice in each node; the first action where it is NONE."""
+        strategy = Strategy.blank(self.node.shape[1], self.tables.memories)
+        nodes = SINKS + np.flatnonzero(choice[SINKS:] != NONE)
+        state, memory = self.state[nodes], self.memory[nodes]
+        local = (choice[nodes] - self.graph.forward.choice_start[nodes]).astype(np.int64)
+        beyond = local - np.diff(self.arena.choice_start)[state]
+        jumps = beyond >= 0
+        strategy.action[state, memory] = np.where(jumps, 0, local)
+        strategy.jump[state[jumps], memory[jumps]] = self.tables.jumps[memory[jumps], beyond[jumps]]
+        return strategy
+
+
+def require_pairs(states: int, memories: int) -> None:
+    """Refuse a product past the limit, before anything of its size is allocated."""
+    if states * memories > MAX_PAIRS:
+        raise LimitError(f"{states:,} states by {memories:,} automaton states is past the limit of {MAX_PAIRS:,} pairs")
+
+
+def reachable_pairs(arena: Arena, tables: Tables, strategy: Strategy | None = None) -> Array:
+    """A [memory, state] mask of what any policy can reach while undecided, or of all that one strategy reaches."""
+    states, memories = len(arena.choice_start) - 1, tables.memories if strategy else tables.won
+    require_pairs(states, memories)
+    reached, pending = np.zeros((memories, states), bool), np.empty(memories * states, np.uint32)
+    if tables.initial < memories:
+        followed = strategy or Strategy.blank(0, 0)
+        _mark(arena, tables.successor, tables.jumps, followed, tables.initial, reached, pending)
+    return reached
+
+
+def build_product(arena: Arena, tables: Tables, *, everywhere: bool = False) -> Product:
+    """The product from the start or, with ``everywhere``, from every state and memory."""
+    states = len(arena.choice_start) - 1
+    require_pairs(states, tables.won)
+    reached = np.ones((tables.won, states), bool) if everywhere else reachable_pairs(arena, tables)
+    pairs = np.concatenate([np.zeros(SINKS, np.uint32), np.flatnonzero(reached).astype(np.uint32)])
+    memory, state = np.divmod(pairs, np.uint32(states))
+    node = np.full((tables.memories, states), NONE)
+    node.ravel()[pairs[SINKS:]] = np.arange(SINKS, len(pairs), dtype=np.uint32)
+    node[tables.won], node[tables.lost] = WON, LOST
+    memory[LOST], memory[WON] = tables.lost, tables.won
+    jumps = (tables.jumps != NO_JUMP).sum(axis=1, dtype=np.uint32)[memory] * (state != ROOT)
+    counts = np.diff(arena.choice_start)[state] + jumps
+    counts[LOST], counts[WON] = 0, 1
+    branches = 1 + int((np.diff(arena.branch_start[arena.choice_start])[state] + jumps)[SINKS:].sum(dtype=np.int64))
+    if branches > MAX_BRANCHES:
+        raise LimitError(f"the product has {branches:,} transitions, past the limit of {MAX_BRANCHES:,}")
+    choice_start = offsets(counts)
+    choices = int(choice_start[-1])
+    forward = Forward(choice_start, *(np.zeros(size, np.uint32) for size in (choices + 1, branches, choices)))
+    accepting = np.zeros(choices, bool)
+    _fill(arena, tables.successor, tables.accepting, tables.jumps, node, state, memory, forward, accepting)
+    return Product(arena, tables, Graph(forward), accepting, node, state, memory)
+
+
+@kernel
+def _mark(
+    arena: Arena, successor: Array, jumps: Array, strategy: Strategy, initial: int, reached: Array, pending: Array
+) -> None:
+    memories, states = reached.shape
+    follows = len(strategy.action) > 0
+    reached[initial, ROOT], pending[0] = True, initial * states + ROOT
+    position, count = 0, 1
+    while position < count:
+        memory, state = divmod(pending[position], np.uint32(states))
+        position += 1
+        first, last = np.int64(arena.choice_start[state]), np.int64(arena.choice_start[state + 1])
+        if follows:
+            first += strategy.action[state, memory]
+            last = first + 1
+        for branch in range(arena.branch_start[first], arena.branch_start[last]):
+            target, after = arena.successor[branch], successor[memory, arena.letter[branch]]
+            if follows:
+                after = np.uint32(strategy.jump[target, after])
+            if after < memories and not reached[after, target]:
+                reached[after, target], pending[count] = True, after * states + target
+                count += 1
+        for jump in range(0 if follows or state == ROOT else jumps.shape[1]):
+            landing = jumps[memory, jump]
+            if landing != NO_JUMP and not reached[landing, state]:
+                reached[landing, state], pending[count] = True, landing * states + state
+                count += 1
+
+
+@kernel
+def _fill(
+    arena: Arena,
+    successor: Array,
+    completes: Array,
+    jumps: Array,
+    node_of: Array,
+    state_of: Array,
+    memory_of: Array,
+    graph: Forward,
+    accepting: Array,
+) -> None:
+    certain = len(arena.probability) - 1
+    graph.target[0], graph.weight_start[0], graph.branch_start[1], accepting[0] = WON, certain, 1, True
+    choice = filled = np.uint32(1)
+    for node in range(SINKS, len(state_of)):
+        state, memory = state_of[node], memory_of[node]
+        for action in range(arena.choice_start[state], arena.choice_start[state + 1]):
+            completing = False
+            for branch in range(arena.branch_start[action], arena.branch_start[action + 1]):
+                letter = arena.letter[branch]
+                graph.target[filled] = node_of[successor[memory, letter], arena.successor[branch]]
+                completing |= completes[memory, letter]
+                filled = np.uint32(filled + 1)
+            graph.weight_start[choice], accepting[choice] = arena.branch_start[action], completing
+            choice = np.uint32(choice + 1)
+            graph.branch_start[choice] = filled
+        for jump in range(graph.choice_start[node + 1] - choice):
+            graph.target[filled], graph.weight_start[choice] = node_of[jumps[memory, jump], state], certain
+            filled, choice = np.uint32(filled + 1), np.uint32(choice + 1)
+            graph.branch_start[choice] = filled
