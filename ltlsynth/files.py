@@ -3,10 +3,10 @@
 import os
 import secrets
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar, get_args
 
 from ltlsynth.errors import LimitError, LtlSynthError, suggestion
 
@@ -38,16 +38,14 @@ def parse_toml(text: str, path: PathLike) -> dict[str, Any]:
         raise LtlSynthError(f"{path} is not valid TOML: {error}") from error
 
 
-def validated(schema: type[Schema], data: object, source: object) -> Schema:
-    """The data as a pydantic model, or an error that names each faulty key."""
+def validated(schema: type[Schema], data: object, source: object, related: Iterable[str] = ()) -> Schema:
+    """The data as a pydantic model, or an error that names each faulty key and suggests a known or related one."""
     from pydantic import ValidationError
 
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        description = schema.model_json_schema()
-        tables = [description, *description.get("$defs", {}).values()]
-        keys = {key for table in tables for key in table.get("properties", {})}
+        keys = {*related, *_keys(schema)}
         problems = []
         for problem in error.errors()[:5]:
             where = ".".join(str(part) for part in problem["loc"])
@@ -57,6 +55,14 @@ def validated(schema: type[Schema], data: object, source: object) -> Schema:
             else:
                 problems.append(f"{where}: {problem['msg']}")
         raise LtlSynthError(f"{source}: " + "\n  ".join(problems)) from None
+
+
+def _keys(annotation: Any) -> Iterator[str]:
+    """The keys of a pydantic model, and of those nested in it."""
+    fields = getattr(annotation, "model_fields", {})
+    yield from fields
+    for inner in [*get_args(annotation), *(field.annotation for field in fields.values())]:
+        yield from _keys(inner)
 
 
 @contextmanager

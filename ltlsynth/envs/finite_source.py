@@ -1,0 +1,103 @@
+"""A known finite model, hidden behind samples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ltlsynth.arrays import Array, offsets, owners
+from ltlsynth.automata.tables import Tables
+from ltlsynth.envs.source import Source
+from ltlsynth.envs.world import World
+from ltlsynth.jit import kernel
+from ltlsynth.models.mdp import MDP
+from ltlsynth.product.arena import Labelling, arena
+from ltlsynth.product.observers import observer_of
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.product import Strategy, require_pairs
+from ltlsynth.product.restriction import under_shield
+from ltlsynth.product.shield import Shield
+from ltlsynth.product.tracker import Tracker
+
+
+class FiniteSource(Source):
+    """Samples an MDP. Under a shield, a state includes the shield's memory, and only allowed actions exist."""
+
+    def __init__(
+        self, mdp: MDP, atoms: tuple[str, ...], labelling: Labelling, shield: Shield | None, with_rewards: bool
+    ) -> None:
+        self.mdp, self.atoms, self.shield = mdp, atoms, shield
+        self.letters, self.letter_of_state = labelling
+        self.is_shielded = shield is not None
+        self.lifted = under_shield(mdp, shield) if shield else None
+        self.origin = self.lifted.origin if self.lifted else np.arange(mdp.num_states)
+        self.sampled = self.lifted.mdp if self.lifted else mdp
+        self.offered = np.append(1, mdp.num_actions[self.origin]).astype(np.uint32)
+        columns = 2 * self.letter_of_state.astype(np.uint16) + mdp.absorbing
+        self.world = table_world(self.sampled, columns[self.origin], int(self.offered.max()), with_rewards)
+
+    def observation(self, state: int) -> Any:
+        origin = int(self.origin[state - 1])
+        return origin if self.mdp.observations is None else self.mdp.observations[origin]
+
+    def actions_of(self, state: int) -> Sequence[int]:
+        if self.lifted is None:
+            return super().actions_of(state)
+        return self.lifted.action[self.sampled.choice_start[state - 1] : self.sampled.choice_start[state]].tolist()
+
+    def true_actions(self, local: Array) -> Array:
+        """The model's action for each entry of a table [state without ROOT, ...] of the learner's actions."""
+        if self.lifted is None:
+            return local
+        return self.lifted.action[self.sampled.choice_start[:-1, None] + local].astype(np.int32)
+
+    def policy(self, formula: str, tables: Tables, strategy: Strategy) -> Policy:
+        tracker = Tracker.of(formula, tables, observer_of(self.mdp), self.letter_of_state)
+        pairs = self.lifted and np.column_stack([self.lifted.origin, self.lifted.memory]).astype(np.int64)
+        counts = self.mdp.num_actions.astype(np.int32)
+        return Policy(tracker, counts, self.true_actions(strategy.action[1:]), strategy.jump[1:], self.shield, pairs)
+
+
+def table_world(mdp: MDP, column_of_state: Array, width: int, with_rewards: bool) -> World:
+    """Alias tables (Walker 1977) for every choice of a model's arena."""
+    model = arena(mdp, column_of_state)
+    require_pairs(mdp.num_states, width)
+    state = owners(model.choice_start).astype(np.int64)
+    lengths = np.zeros((mdp.num_states + 1) * width, np.uint32)
+    lengths[state * width + np.arange(len(state)) - model.choice_start[state]] = np.diff(model.branch_start)
+    share, other = model.probability[:-1].copy(), np.arange(len(model.successor), dtype=np.uint32)
+    _pair_up(model.branch_start, share, other, np.empty(lengths.max(), np.uint32))
+    alias = np.empty((len(other), 4), np.uint32)
+    alias[:, 0] = np.minimum(np.rint(share * 2.0**32), 2**32 - 1)
+    alias[:, 1], alias[:, 2] = model.successor, model.successor[other]
+    alias[:, 3] = model.letter | model.letter[other].astype(np.uint32) << 16
+    rewards = np.zeros((0, 2))
+    if with_rewards and mdp.rewards is not None:
+        earned = np.append(np.zeros(model.branch_start[1]), mdp.rewards)
+        rewards = np.column_stack([earned, earned[other]])
+    status = np.array([0, mdp.num_states + 1], np.int64)
+    return World(0, 0, status, np.diff(model.choice_start), offsets(lengths), alias, rewards, np.uint32(width))
+
+
+@kernel
+def _pair_up(starts: Array, share: Array, other: Array, work: Array) -> None:
+    """Turn probabilities into each slot's own share and the branch that has the rest, by Vose's method."""
+    for row in range(len(starts) - 1):
+        count = np.int64(starts[row + 1] - starts[row])
+        small, large = 0, count  # two stacks that grow from the ends of ``work``
+        for branch in range(starts[row], starts[row + 1]):
+            share[branch] *= count
+            if share[branch] < 1.0:
+                work[small] = branch
+                small += 1
+            else:
+                large -= 1
+                work[large] = branch
+        while small and large < count:
+            light, heavy = work[small - 1], work[large]
+            other[light] = heavy
+            share[heavy] -= 1.0 - share[light]
+            if share[heavy] < 1.0:
+                work[small - 1], large = heavy, large + 1
+            else:
+                small -= 1

@@ -1,0 +1,177 @@
+"""The default method: count what is sampled, plan on the counts, and stop on evidence.
+
+It stops when two things hold. Outcomes that it may have missed cannot change the answer by half the tolerance,
+assuming that none is rarer than ``least_probability``. And in each of a run of models drawn from the posterior, its
+policy is within half the tolerance of the optimum. That is evidence, not a proof; the checker gives the proof.
+"""
+
+import math
+
+import numpy as np
+
+from ltlsynth.arrays import Array
+from ltlsynth.automata.automaton import Automaton
+from ltlsynth.automata.lowering import lower
+from ltlsynth.envs.source import Source, grown
+from ltlsynth.envs.world import PAUSE
+from ltlsynth.learning import exploration
+from ltlsynth.learning.counts import PAIR, Counts, Estimate
+from ltlsynth.learning.exploration import Curiosity, Route, Walkers
+from ltlsynth.learning.learner import History, Learner
+from ltlsynth.learning.methods import Auto
+from ltlsynth.learning.planning import Plan
+from ltlsynth.product.arena import ROOT
+from ltlsynth.product.product import Strategy
+
+MISS_CHANCE = 0.01  # of an outcome with the least probability, at a pair tried enough
+CHALLENGES = 12
+_GROWTH = 2.0  # of the samples between two plans
+_OWN_PRIORITY = 1024.0  # of the policy's own pairs, once it seems so good that no others can matter
+_SURVEY = Strategy.blank(0, 0)
+
+
+class AutoLearner(Learner):
+    """Alternates between surveying the model and following the policies that may be best."""
+
+    def __init__(self, source: Source, automaton: Automaton, options: Auto, seed: int) -> None:
+        self.source, self.automaton, self.options, self.history = source, automaton, options, History()
+        self._lower()
+        self._random, agents = np.random.default_rng(seed), source.fixed_agents or 1
+        self._walkers = Walkers(
+            source.batch(agents),
+            np.full(agents, self.tables.initial, np.uint32),
+            np.zeros(agents, np.int64),
+            np.zeros(2, np.int64),
+            self._random.integers(2**64, size=1, dtype=np.uint64),
+        )
+        self._counts, self._plan, self._planned_at = Counts.empty(), None, -1
+        self._priority, self._score, self._value = np.zeros(0), np.zeros(0), np.zeros(0)
+        self._order, self._discount = np.zeros(1, np.int64), 0.9
+        self._start, self._rival, self._supported = 0, None, False
+        self._make_room()
+
+    @property
+    def steps(self) -> int:
+        return int(self._walkers.clock[exploration.STEPS])
+
+    @property
+    def interventions(self) -> int:
+        source, states = self.source, self.source.states
+        visits = self._counts.visits[: states * source.width].reshape(states, -1)
+        return int(visits[source.world.actions[:states] < source.offered[:states]].sum())
+
+    def allow(self, steps: int | None) -> None:
+        self._start, self.total = self.steps, None if steps is None else self.steps + steps
+
+    def advance(self) -> None:
+        pairs, limit = self._pairs_met(), self.total
+        if limit is None:
+            limit = self._start + (1_000_000 + 200 * pairs if self.source.is_slow else 12_000_000 + 4_000 * pairs)
+        stretch = max((_GROWTH - 1) * self.steps, 200 if self.source.is_slow or self.total else 5_000)
+        if self.total:
+            stretch = min(stretch, max((self.total - self._start) / 24, 8))
+        goal = min(self.steps + math.ceil(stretch), limit)
+        closing = self.total is not None and self.steps > self._start + 0.75 * (self.total - self._start)
+        plan = self._plan
+        if plan is None or plan.is_hopeless:
+            self._survey(goal)
+        else:
+            share = 0.0 if self._supported or closing else 0.75
+            self._survey(self.steps + int(share * (goal - self.steps)))
+            if self._rival is not None and not closing:
+                self._follow(plan.route(self._rival), (self.steps + goal) // 2)
+            self._follow(plan.route(plan.choice), goal)
+        if self.interrupted:
+            return
+        if self._review():
+            self.stopped = "evidence"
+        elif limit - self.steps < len(self._walkers.memory) and (self.total or pairs == self._pairs_met()):
+            self.stopped = "budget"
+
+    def strategy(self) -> Strategy:
+        return self._replanned().strategy
+
+    def _lower(self) -> None:
+        self.tables = lower(self.automaton, self.source.letters, more_letters=self.source.more_letters)
+        self._columns = self.tables.with_endings()
+
+    def _pairs_met(self) -> int:
+        return int(np.count_nonzero(self._counts.visits))
+
+    def _enough(self) -> int:
+        """The visits after which an outcome of the least probability has most likely been seen."""
+        needed = -math.log(MISS_CHANCE)
+        self.least_probability = self.options.least_probability
+        if self.least_probability is None:  # as small as a modest effort allows, and smaller while nothing wins
+            effort = (30_000 if self.source.is_slow else 500_000) * (16 if self._plan and self._plan.is_hopeless else 1)
+            self.least_probability = 10.0 ** np.clip(round(math.log10(needed * (self._pairs_met() + 1) / effort)), -6, -2).item()
+        return math.ceil(needed / self.least_probability)
+
+    def _make_room(self) -> None:
+        source = self.source
+        if len(source.letters) != len(self.tables.letters):
+            self._lower()
+        self._counts = self._counts.with_room(source.capacity * source.width, len(self._walkers.memory))
+        self._priority, self._score = (grown(array, source.capacity * source.width, 1.0) for array in (self._priority, self._score))
+        self._value = grown(self._value, source.capacity, 1.0)
+
+    def _curiosity(self) -> Curiosity:
+        return Curiosity(self._priority, self._score, self._value, self._enough(), self._discount)
+
+    def _collect(self, strategy: Strategy, goal: int) -> None:
+        smallest, walkers = self.source.fixed_agents or 1, self._walkers
+        doublings = int(np.clip(math.log2(self._plan.product.graph.nodes), 2, 20)) if self._plan else 0
+        while (goal - self.steps >= smallest or walkers.clock[exploration.PENDING]) and not self.interrupted:
+            route = Route(strategy, self._columns.successor, self.tables.initial, doublings)
+            stretch = min(goal, self.steps + 4_000_000)
+            exploration.collect(self.source.world, self._counts, self._curiosity(), route, walkers, stretch, smallest)
+            if self.source.world.status[PAUSE] and not self.interrupted:
+                self.source.attend()
+            self._make_room()
+
+    def _survey(self, goal: int) -> None:
+        while goal - self.steps >= len(self._walkers.memory) and not self.interrupted:
+            outcomes = self._counts.outcome[: self._counts.used[0]]
+            states = outcomes[:, PAIR] // self.source.width
+            self._order = states[np.sort(np.unique(states, return_index=True)[1])].astype(np.int64)
+            self._discount = 1 - 1 / (10 + 4 * math.sqrt(len(self._order)))
+            exploration.replan(self.source.world, self._counts, self._curiosity(), self._order, 20)
+            stretch = max(self.steps // 16, 50 if self.total or self.source.is_slow else 2_500, len(self._walkers.memory))
+            self._collect(_SURVEY, min(goal, self.steps + stretch))
+
+    def _follow(self, strategy: Strategy, goal: int) -> None:
+        walkers = self._walkers
+        walkers.batch.state[:], walkers.batch.action[:], walkers.memory[:] = ROOT, 0, self.tables.initial
+        walkers.left[:] = 16
+        self._collect(strategy, goal)
+
+    def _replanned(self) -> Plan:
+        if self._plan is None or self._planned_at != self.steps:
+            self._make_room()
+            actions = self.source.world.actions[: self.source.states]
+            self._plan = Plan(Estimate.of(self._counts, actions, self.source.width), self._columns)
+            self._planned_at, self.estimate = self.steps, self._plan.value
+        return self._plan
+
+    def _review(self) -> bool:
+        """Plan anew, point the survey at what matters, and say whether the evidence suffices."""
+        plan, margin = self._replanned(), self.options.tolerance / 2
+        self.history.keep(self.steps, plan.strategy)
+        self.history.statistics.append({"steps": self.steps, "estimate": plan.value})
+        self._prioritise(plan)
+        self._supported, self._rival = plan.is_supported(self._enough(), margin), None
+        if plan.is_hopeless or plan.region.nodes[plan.product.root]:
+            return self._supported
+        for _ in range(CHALLENGES if self._supported else 1):
+            regret, self._rival = plan.challenge(self._random)
+            if regret > margin:
+                return False
+        return self._supported
+
+    def _prioritise(self, plan: Plan) -> None:
+        met: Array = np.zeros(self.source.capacity, bool)
+        met[plan.estimate.arena.successor] = True
+        self._priority[:] = np.repeat(~met, self.source.width)
+        self._priority[plan.relevant_pairs()] = 1.0
+        if not plan.is_hopeless:
+            self._priority[plan.own_pairs()] = _OWN_PRIORITY if plan.value >= 1 - self.options.tolerance / 2 else 2.0

@@ -1,0 +1,90 @@
+"""Counts of the sampled transitions, and the model that they estimate."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ltlsynth.arrays import Array, offsets, owners
+from ltlsynth.envs.source import grown
+from ltlsynth.jit import helper
+from ltlsynth.product.arena import Arena
+
+END = -1
+TARGET, COLUMN, NEXT, PAIR = range(4)  # the fields of Counts.outcome
+
+
+class Counts(NamedTuple):
+    """For each pair (state × width + action), a linked list of the outcomes seen."""
+
+    visits: Array  # [pair] int64
+    head: Array  # [pair] int32
+    outcome: Array  # [entry, 4] int32
+    count: Array  # [entry] int64
+    used: Array  # [1] int64
+
+    @classmethod
+    def empty(cls) -> "Counts":
+        """No samples yet."""
+        return cls(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 4), np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64))
+
+    def with_room(self, pairs: int, spare: int) -> "Counts":
+        """The same counts, with room for that many pairs and that many more outcomes."""
+        size = len(self.count) if self.used[0] + spare < len(self.count) else 2 * (int(self.used[0]) + spare) + 1024
+        return Counts(grown(self.visits, pairs), grown(self.head, pairs, END), grown(self.outcome, size), grown(self.count, size), self.used)
+
+
+@helper
+def record(counts: Counts, pair: int, target: int, column: int) -> None:
+    """Count one sample."""
+    counts.visits[pair] += 1
+    entry = counts.head[pair]
+    while entry != END and (counts.outcome[entry, TARGET] != target or counts.outcome[entry, COLUMN] != column):
+        entry = counts.outcome[entry, NEXT]
+    if entry == END:
+        entry = np.int32(counts.used[0])
+        counts.used[0] += 1
+        counts.outcome[entry, TARGET], counts.outcome[entry, COLUMN] = target, column
+        counts.outcome[entry, NEXT], counts.outcome[entry, PAIR] = counts.head[pair], pair
+        counts.head[pair] = entry
+    counts.count[entry] += 1
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The observed frequencies as an arena. Its letters are the learner's columns."""
+
+    arena: Arena
+    pair: Array  # [choice]
+    visits: Array  # [choice]
+    count: Array  # [branch]
+
+    @classmethod
+    def of(cls, counts: Counts, actions: Array, width: int) -> "Estimate":
+        """The estimate over states with these numbers of actions."""
+        choice_start = offsets(actions)
+        state = owners(choice_start).astype(np.int64)
+        pair = state * width + np.arange(len(state)) - choice_start[state]
+        order = np.argsort(counts.outcome[: counts.used[0], PAIR], kind="stable")
+        outcome, count = counts.outcome[order], counts.count[order]
+        branch_start = offsets(np.bincount(outcome[:, PAIR], minlength=len(actions) * width)[pair])
+        frequency = np.append(count / counts.visits[outcome[:, PAIR]], 1.0)
+        arena = Arena(choice_start, branch_start, outcome[:, TARGET].astype(np.uint32), outcome[:, COLUMN].astype(np.uint16), frequency)
+        return cls(arena, pair, counts.visits[pair], count)
+
+    def resampled(self, random: np.random.Generator) -> Array:
+        """Probabilities that the counts leave plausible: a draw from the posterior over the outcomes seen."""
+        weight, choice = random.standard_gamma(self.count), owners(self.arena.branch_start)
+        return np.append(weight / np.bincount(choice, weight)[choice], 1.0)
+
+    def with_leaks(self, leak: Array, column: int) -> Arena:
+        """The arena in which each choice instead shows ``column`` with its chance in ``leak``."""
+        arena, ends = self.arena, self.arena.branch_start[1:].astype(np.int64)
+        kept = arena.probability[:-1] * (1 - leak)[owners(arena.branch_start)]
+        return Arena(
+            arena.choice_start,
+            arena.branch_start + np.arange(len(ends) + 1, dtype=np.uint32),
+            np.insert(arena.successor, ends, 0),
+            np.insert(arena.letter, ends, column),
+            np.append(np.insert(kept, ends, leak), 1.0),
+        )

@@ -1,0 +1,122 @@
+"""Learning methods as data: a name is a set of defaults, and any option may be combined with it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ltlsynth.errors import LtlSynthError, require_choice
+from ltlsynth.files import validated
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Decay(_Options):
+    """Exploration that falls with the episode k: (start − end) · exp(−rate · k) + end."""
+
+    start: float = Field(ge=0, le=1)
+    end: float = Field(ge=0, le=1)
+    rate: float = Field(ge=0)
+
+
+class Manhattan(_Options):
+    """A potential that draws the agent to grid cells (row, column): in order, or to all not yet visited."""
+
+    cells: list[tuple[int, int]] = Field(min_length=1)
+    ordered: bool = True
+    scale: float = 1.0
+
+
+class Advice(_Options):
+    """Hints from where each action is expected to lead: on a grid, the cell that it aims at.
+
+    Guidance steers ``weight`` of the exploring steps; warnings rule out actions that would violate the formula.
+    Either may instead be a function of the observation that lists the actions concerned.
+    """
+
+    guidance: bool | Callable[[Any], Iterable[int]] = True
+    warnings: bool | Callable[[Any], Iterable[int]] = True
+    weight: float = Field(0.5, ge=0, lt=1)
+
+
+class Method(_Options):
+    """The options of the Q-learning loop. None leaves a setting to a schedule, or to the size of the problem."""
+
+    rule: Literal["q", "double", "sarsa", "differential"] = "q"
+    reward: Literal["two-discount", "zeta", "marked", "frontier", "average", "environment"] = "two-discount"
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    discount: float | None = Field(None, ge=0, le=1)
+    exploration: float | Decay = 0.1
+    initial_value: float = 1.0
+    counterfactual: bool = True
+    episodes: int | None = Field(None, ge=1)
+    episode_steps: int | None = Field(None, ge=1)
+    resets: bool = True
+    agents: int | None = Field(None, ge=1, le=4096)
+
+    accepting_discount: float | None = Field(None, ge=0, lt=1)
+    zeta: float = Field(0.99, ge=0, lt=1)
+    trace_decay: float = Field(0.5, ge=0, le=1)
+    eta: float = Field(0.1, gt=0)
+    reset_reward: float = Field(-1.0, le=0)
+    marked_reward: float = 1.0
+    forbidden_reward: float = -1.0
+    colour_rewards: list[float] | None = None
+
+    environment_weight: float = 0.0
+    detached_frontier: bool | str = False
+    frontier_reward: float = 1.0
+    shaping: float = Field(0.0, ge=0)
+    potential: Manhattan | Callable[[Any], float] | None = None
+    potential_episodes: int | None = Field(None, ge=0)
+    advice: Advice | None = None
+    undo: bool = False
+    correction: Literal["mask", "punish", "reward"] = "mask"
+
+
+class Auto(_Options):
+    """The options of the default method."""
+
+    least_probability: float | None = Field(None, gt=0, le=1)
+    tolerance: float = Field(0.01, gt=0, lt=1)
+
+
+_THESIS = {"discount": 0.9, "learning_rate": 0.1, "initial_value": 0.0, "counterfactual": False}
+PRESETS: dict[str, dict[str, Any]] = {
+    "q": {},
+    "double-q": {"rule": "double"},
+    "sarsa": {"rule": "sarsa", "counterfactual": False},
+    "two-discount": {"discount": 0.9999, "accepting_discount": 0.99},
+    "zeta": {"reward": "zeta", "discount": 0.9999},
+    "average": {"reward": "average", "rule": "differential", "resets": False, "initial_value": 0.0},
+    "environment": {**_THESIS, "reward": "environment", "environment_weight": 1.0},
+    "marked": {**_THESIS, "reward": "marked"},
+    "frontier": {**_THESIS, "reward": "frontier", "forbidden_reward": 0.0},
+    "detached-frontier": {**_THESIS, "reward": "marked", "detached_frontier": True},
+}
+METHODS = ("auto", *PRESETS)
+
+
+def resolve_method(name: str, options: Mapping[str, Any]) -> Method | Auto:
+    """The checked options of a named method. Options of the Q-learning loop turn "auto" into "q"."""
+    require_choice("method", name, METHODS)
+    unusual = {key: value for key, value in options.items() if (key, value) != ("counterfactual", True)}
+    if name == "auto" and unusual.keys().isdisjoint(Method.model_fields):
+        return validated(Auto, unusual, "method 'auto'", Method.model_fields)
+    implied = {"counterfactual": False} if options.get("rule") == "sarsa" else {}
+    implied |= {"environment_weight": 1.0} if options.get("reward") == "environment" else {}
+    method = validated(Method, PRESETS.get(name, {}) | implied | dict(options), f"method {name!r}")
+    conflicts = {
+        "SARSA learns on-policy, so it takes counterfactual=False": method.rule == "sarsa" and method.counterfactual,
+        "the average reward and the differential rule go together": (method.reward == "average")
+        != (method.rule == "differential"),
+        "a life without resets has no episodes": not method.resets and bool(method.episodes or method.episode_steps),
+        "the average reward is for a life without resets": method.reward == "average" and method.resets,
+        "exploration is a probability": isinstance(method.exploration, float) and not 0 <= method.exploration <= 1,
+    }
+    for problem, present in conflicts.items():
+        if present:
+            raise LtlSynthError(f"method {name!r}: {problem}")
+    return method

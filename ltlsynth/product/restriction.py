@@ -1,0 +1,126 @@
+"""A model under a shield or a policy, as a model again."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ltlsynth.arrays import Array, entries, owners
+from ltlsynth.automata.tables import Tables
+from ltlsynth.errors import LtlSynthError, ModelError
+from ltlsynth.models.mdp import MDP
+from ltlsynth.product.arena import ROOT, arena
+from ltlsynth.product.observers import UNSEEN
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.product import Strategy, reachable_pairs, require_pairs
+from ltlsynth.product.shield import Shield
+
+
+class Lifted(NamedTuple):
+    """A model whose states pair those of another with a memory."""
+
+    mdp: MDP
+    origin: Array  # [state] the other model's state
+    memory: Array  # [state]
+    action: Array  # [choice] the index of its action in the other model
+
+
+def under_shield(mdp: MDP, shield: Shield) -> Lifted:
+    """The reachable pairs of a state and a shield's memory, with the allowed actions only."""
+    game_state, letter = _fit_shield(mdp, shield)
+    guards = shield.memories
+    require_pairs(mdp.num_states, guards)
+
+    def pairs_after(successors: Array, memories: Array, per_branch: Array, choices: Array) -> Array:
+        if shield.budget:
+            return successors.astype(np.int64) * guards + shield.branch_memories(choices, memories)[1]
+        return successors.astype(np.int64) * guards + shield.tracker.successor[memories[per_branch], letter[successors]]
+
+    starts = np.flatnonzero(mdp.initial)
+    first = pairs_after(starts, np.array([shield.tracker.initial]), 0 * starts, np.array([shield.num_choices]))
+    number = np.full(mdp.num_states * guards, -1, np.int32)
+    layer, layers, found = first, [], 0
+    while len(layer):
+        number[layer], found = found + np.arange(len(layer)), found + len(layer)
+        state, memory = np.divmod(layer, guards)
+        choices, packed = entries(mdp.choice_start, state)
+        pair = owners(packed)
+        action = choices - mdp.choice_start[state][pair]
+        in_game = shield.choice_start[game_state[state]][pair] + action
+        keep = shield.permits(in_game, memory[pair])
+        counts = np.bincount(pair[keep], minlength=len(layer))
+        if not counts.all():
+            place = mdp.describe(int(state[counts == 0][0]))
+            raise ModelError(f"the shield does not fit the model, which can reach {place}, where no action is safe")
+        branches, packed = entries(mdp.branch_start, choices[keep])
+        targets = pairs_after(mdp.successor[branches], memory[pair[keep]], owners(packed), in_game[keep])
+        layers.append((state, memory, choices[keep], counts, targets, action[keep]))
+        layer = np.unique(targets[number[targets] < 0])
+    state, memory, choices, counts, targets, action = map(np.concatenate, zip(*layers, strict=True))
+    initial = np.append(mdp.initial[starts], np.zeros(found - len(starts)))
+    return Lifted(mdp.lifted(state, choices, counts, number[targets], initial), state, memory, action)
+
+
+def under_policy(mdp: MDP, policy: Policy) -> Lifted:
+    """The Markov chain of the pairs of a state and the automaton's memory that the policy reaches."""
+    tracker = policy.tracker
+    try:
+        rows = tracker.observer.rows(mdp)
+        _require_actions(mdp, np.where(rows == UNSEEN, mdp.num_actions, np.append(policy.num_actions, 0)[rows]))
+        letter = tracker.align(mdp, rows)
+    except LtlSynthError as error:
+        raise ModelError(f"the policy does not fit the model: {error}") from None
+    base = under_shield(mdp, policy.shield) if policy.shield else None
+    origin = np.arange(mdp.num_states) if base is None else base.origin
+    if base is not None:
+        pairs = zip(rows[origin].tolist(), base.memory.tolist(), strict=True)
+        mdp, letter, rows = base.mdp, letter[origin], np.array([policy.lines.get(pair, UNSEEN) for pair in pairs])
+    strategy, known = Strategy.blank(mdp.num_states + 1, tracker.memories), np.flatnonzero(rows != UNSEEN)
+    strategy.action[known + 1], strategy.jump[known + 1] = policy.actions[rows[known]], policy.jumps[rows[known]]
+    if base is not None:
+        index = np.zeros((mdp.num_states, int(max(policy.num_actions.max(), base.action.max() + 1))), np.int32)
+        owner = owners(mdp.choice_start)
+        index[owner, base.action] = np.arange(mdp.num_choices) - mdp.choice_start[owner]
+        strategy.action[1:] = np.take_along_axis(index, strategy.action[1:], axis=1)
+
+    no_jumps, unused = np.zeros((tracker.memories, 0), np.int32), np.zeros(0)
+    tables = Tables((), unused, tracker.initial, tracker.successor, unused, unused, no_jumps, unused, ())
+    reached = reachable_pairs(arena(mdp, letter), tables, strategy)[:, ROOT + 1 :]
+    memory, state = np.nonzero(reached)
+    number = np.zeros(reached.shape, np.uint32)
+    number[memory, state] = np.arange(len(state))
+
+    def entered(memories: Array | int, states: Array) -> Array:
+        return number[strategy.jump[states + 1, tracker.successor[memories, letter[states]]], states]
+
+    local = strategy.action[state + 1, memory]
+    choices = mdp.choice_start[state] + local
+    branches, packed = entries(mdp.branch_start, choices)
+    initial, starts = np.zeros(len(state)), np.flatnonzero(mdp.initial)
+    initial[entered(tracker.initial, starts)] = mdp.initial[starts]
+    successor = entered(memory[owners(packed)], mdp.successor[branches])
+    chain = mdp.lifted(state, choices, np.ones(len(state), int), successor, initial)
+    return Lifted(chain, origin[state], memory, local if base is None else base.action[choices])
+
+
+def _require_actions(mdp: MDP, expected: Array) -> None:
+    if len(wrong := np.flatnonzero(expected != mdp.num_actions)):
+        state = int(wrong[0])
+        raise ModelError(f"{mdp.describe(state)} has {mdp.num_actions[state]} actions, not {expected[state]}")
+
+
+def _fit_shield(mdp: MDP, shield: Shield) -> tuple[Array, Array]:
+    """Each state's place in the shield's game, and its letter."""
+    try:
+        rows = shield.tracker.observer.rows(mdp)
+        if (rows == UNSEEN).any():
+            raise ModelError("the model has states that the shield does not know")
+        _require_actions(mdp, np.diff(shield.choice_start)[shield.block[rows]])
+        if budget := shield.budget:
+            starts = np.flatnonzero(mdp.initial)
+            same = np.array_equal(budget.successor, np.append(mdp.successor, starts))
+            if not same or not np.allclose(budget.probability, np.append(mdp.probability, mdp.initial[starts]), 1e-9, 0):
+                raise ModelError("its risk holds only for the probabilities that it was made for")
+            rows = np.arange(mdp.num_states)
+        return shield.block[rows], shield.tracker.align(mdp, rows)
+    except LtlSynthError as error:
+        raise ModelError(f"the shield does not fit the model: {error}") from None

@@ -1,0 +1,171 @@
+"""Shields at run time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ltlsynth.arrays import Array, entries, owners
+from ltlsynth.errors import LtlSynthError, require_count
+from ltlsynth.files import PathLike
+from ltlsynth.logic.semantics import Labels
+from ltlsynth.product.observers import UNSEEN
+from ltlsynth.product.storage import Stored, load, store
+from ltlsynth.product.tracker import Tracker
+
+if TYPE_CHECKING:
+    from ltlsynth.product.budget import Budget
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shield:
+    """Says which actions keep a run safe: surely, or with probability at least 1 − ``risk`` over the whole run.
+
+    Its memory is an int that holds the safety automaton's state and, with a risk, what is left of it.
+    """
+
+    tracker: Tracker
+    block: Array  # [row] uint32: the state of the solved game that an observation belongs to
+    choice_start: Array  # [game state + 1] uint32
+    safe: Array  # [automaton state, choice] bool: the choices that are surely safe
+    risk: float = 0.0
+    least_risk: float = 0.0  # an upper bound on the least risk from the start
+    budget: "Budget | None" = None
+
+    @property
+    def formula(self) -> str:
+        """The requirement whose safety part it enforces."""
+        return self.tracker.formula
+
+    @property
+    def memories(self) -> int:
+        """The number of memories."""
+        return self.tracker.memories * (len(self.budget.levels) if self.budget else 1)
+
+    @property
+    def num_choices(self) -> int:
+        """The number of choices of the game."""
+        return self.safe.shape[1]
+
+    def initial_memory(self, state: Any, *, labels: Labels = None) -> int:
+        """The memory in the first state of a run."""
+        return self.after_choice(self.tracker.initial, self.num_choices, state, labels)
+
+    def next_memory(self, memory: int, state: Any, action: int, next_state: Any, *, labels: Labels = None) -> int:
+        """The memory after an action has led from ``state`` to ``next_state``, whose ``labels`` may be given."""
+        return self.after_choice(self._checked(memory), self.choice(state, action), next_state, labels)
+
+    def allowed(self, state: Any, memory: int) -> Array:
+        """A bool for each of the state's actions. All are false where a sure shield has lost the game."""
+        first, last = self._choices(state)
+        return self.permits(np.arange(first, last), self._checked(memory))
+
+    def correct(self, state: Any, memory: int, ranking: Iterable[int]) -> int:
+        """The first allowed action of the agent's ranking or, if it has none, the first allowed one of all."""
+        allowed = self.allowed(state, memory)
+        for action in [*ranking, *range(len(allowed))]:
+            if allowed[require_count("an action", action, 0, len(allowed) - 1)]:
+                return int(action)
+        raise LtlSynthError(f"no action is safe in state {state!r}: the run did what the shield's model rules out")
+
+    def winning_region(self, automaton_state: int | None = None) -> Array:
+        """The mask of the states where some action is surely safe, in one automaton state or if a run began there."""
+        tracker, rows = self.tracker, np.arange(len(self.block))
+        memory = tracker.successor[tracker.initial, tracker.letter_of_row] if automaton_state is None else automaton_state
+        return self._surely_safe[memory, self.block[rows]]
+
+    def save(self, path: PathLike) -> None:
+        """Write the shield. An old file is replaced only by a complete new one."""
+        store(path, "shield", self.fields())
+
+    def choice(self, state: Any, action: int) -> int:
+        """The game's choice for an action."""
+        first, last = self._choices(state)
+        return first + require_count("an action", action, 0, last - first - 1)
+
+    def permits(self, choices: Array, memories: Array | int) -> Array:
+        """Whether each choice is allowed with the memory beside it."""
+        level, automaton = divmod(memories, self.tracker.memories)
+        if self.budget is None:
+            return self.safe[automaton, choices]
+        return self.budget.cost[automaton, choices] <= self.budget.levels[level]
+
+    def after_choice(self, memory: int, choice: int, next_state: Any, labels: Labels) -> int:
+        """The memory after a choice of the game; ``num_choices`` stands for drawing the start."""
+        target = self._game_state(next_state)
+        automaton = self.tracker.read(memory % self.tracker.memories, next_state, labels)[1]
+        if self.budget is None:
+            return automaton
+        successors, memories = self.branch_memories(np.array([choice]), np.array([memory]))
+        found = memories[(successors == target) & (memories % self.tracker.memories == automaton)]
+        return int(found[0]) if len(found) else automaton  # a move that the model lacks gets no slack
+
+    def branch_memories(self, choices: Array, memories: Array) -> tuple[Array, Array]:
+        """For a shield with a risk: the successor and the memory after each branch of the choices."""
+        from ltlsynth.product.budget import share_slack
+
+        assert self.budget is not None
+        level, automaton = np.divmod(memories, self.tracker.memories)
+        branches, starts = entries(self.budget.branch_start, choices)
+        successors = self.budget.successor[branches]
+        after = self.tracker.successor[automaton[owners(starts)], self.tracker.letter_of_row[successors]]
+        slack = np.maximum(self.budget.levels[level] - self.budget.cost[automaton, choices], 0.0)
+        levels = np.empty(len(branches), np.int64)
+        share_slack(self.budget, choices.astype(np.int64), slack, after, starts, levels)
+        return successors, levels * self.tracker.memories + after
+
+    def fields(self) -> dict[str, Any]:
+        """What to save."""
+        own = {name: getattr(self, name) for name in ("block", "choice_start", "safe", "risk", "least_risk")}
+        return {"tracker": self.tracker.fields(), "budget": self.budget and self.budget._asdict(), **own}
+
+    @classmethod
+    def load(cls, stored: Stored) -> "Shield":
+        """The shield that ``fields`` described."""
+        tracker = Tracker.load(Stored(stored.archive, stored.fields["tracker"]))
+        block = stored.array("block", np.uint32, (tracker.observer.count,))
+        states, budget = int(block.max()) + 1, None
+        choice_start = stored.offsets("choice_start", states)
+        choices = int(choice_start[-1])
+        if part := stored.part("budget"):
+            from ltlsynth.product.budget import Budget
+
+            levels, branch_start = part.array("levels", np.float64, (None,), 0, 1), part.offsets("branch_start", choices + 1)
+            if not len(levels) or states > len(block):
+                raise ValueError("the budget does not fit the shield")
+            budget = Budget(
+                levels,
+                part.array("cost", np.float64, (tracker.memories, choices + 1), -1, 1),
+                part.array("need", np.uint32, (tracker.memories, states), 1, len(levels)),
+                branch_start,
+                part.array("successor", np.uint32, (int(branch_start[-1]),), 0, states - 1),
+                part.array("probability", np.float64, (int(branch_start[-1]),), 0, 1),
+            )
+        risks = (stored.number(name, 0, 1, float) for name in ("risk", "least_risk"))
+        return cls(tracker, block, choice_start, stored.array("safe", bool, (tracker.memories, choices)), *risks, budget=budget)
+
+    def __repr__(self) -> str:
+        return f"<Shield for {self.formula}: {f'risk {self.risk:g}' if self.risk else 'sure'}>"
+
+    @cached_property
+    def _surely_safe(self) -> Array:
+        return np.logical_or.reduceat(self.safe, self.choice_start[:-1], axis=1)
+
+    def _game_state(self, state: Any) -> int:
+        if (row := self.tracker.observer.row(state)) == UNSEEN:
+            raise LtlSynthError(f"the shield's model has no state {state!r}")
+        return self.block.item(row)
+
+    def _choices(self, state: Any) -> tuple[int, int]:
+        game_state = self._game_state(state)
+        return self.choice_start.item(game_state), self.choice_start.item(game_state + 1)
+
+    def _checked(self, memory: int) -> int:
+        return require_count("the memory", memory, 0, self.memories - 1)
+
+
+def load_shield(path: PathLike) -> Shield:
+    """Read a shield that ``save`` wrote."""
+    return load(path, "shield", Shield.load)

@@ -1,0 +1,108 @@
+"""An automaton at run time: the part that policies and shields share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ltlsynth.arrays import Array
+from ltlsynth.automata.tables import Tables
+from ltlsynth.errors import LtlSynthError, ModelError
+from ltlsynth.logic.semantics import Labels, label_set
+from ltlsynth.models.mdp import MDP
+from ltlsynth.product.arena import group_states
+from ltlsynth.product.observers import UNSEEN, Observer, Quantised, load_observer
+from ltlsynth.product.storage import Stored
+
+VARIES = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Tracker:
+    """Follows an automaton along observations. As in ``Tables``, the last two memories are won and lost."""
+
+    formula: str
+    atoms: tuple[str, ...]
+    letters: Array  # [letter, atom] bool
+    initial: int
+    successor: Array  # [memory, letter] uint32
+    names: tuple[str, ...]
+    observer: Observer
+    letter_of_row: Array  # [row] int32; VARIES where an observation came with different labels
+
+    @classmethod
+    def of(cls, formula: str, tables: Tables, observer: Observer, letter_of_row: Array) -> "Tracker":
+        """The tracker of an automaton's tables."""
+        parts = (tables.atoms, tables.letters, tables.initial, tables.successor, tables.names)
+        return cls(formula, *parts, observer, letter_of_row.astype(np.int32))
+
+    @property
+    def memories(self) -> int:
+        """The number of memories."""
+        return len(self.successor)
+
+    @cached_property
+    def _columns(self) -> dict[frozenset[str], int]:
+        shown = (frozenset(self.atoms[index] for index in np.flatnonzero(row)) for row in self.letters)
+        return {labels: column for column, labels in enumerate(shown)}
+
+    def column(self, labels: Labels) -> int:
+        """The letter of a set of labels. Labels that the formula lacks are ignored."""
+        letter = label_set(labels).intersection(self.atoms)
+        if letter not in self._columns:
+            raise LtlSynthError(f"the labels {sorted(letter)} never came together in the model that this was made for")
+        return self._columns[letter]
+
+    def read(self, memory: int, observation: Any, labels: Labels = None) -> tuple[int, int]:
+        """The row of an observation, and the memory after its letter."""
+        row = self.observer.row(observation)
+        if labels is None and isinstance(self.observer, Quantised) and self.observer.boxes is not None:
+            inside = self.observer.cells.number(observation) < self.observer.cells.count
+            labels = [self.atoms[index] for index in self.observer.boxes.atoms_at(observation)] if inside else ()
+        if labels is not None or not self.atoms:
+            return row, self.successor.item(memory, self.column(labels))
+        if row == UNSEEN or self.letter_of_row[row] == VARIES:
+            history = "was never seen" if row == UNSEEN else "did not always have the same labels"
+            raise LtlSynthError(f"the observation {observation!r} {history} in learning; pass its labels=")
+        return row, self.successor.item(memory, self.letter_of_row.item(row))
+
+    def align(self, mdp: MDP, rows: Array) -> Array:
+        """The letter of each state of a model, given its row; an error if the model's labels are not those recorded."""
+        recorded = np.append(self.letter_of_row, VARIES)[rows]
+        known = recorded != VARIES
+        masks = []
+        for index, name in enumerate(self.atoms):
+            remembered = self.letters[recorded, index] & known
+            try:
+                masks.append(mdp.truth(name))
+            except ModelError:
+                if remembered.any() and not name.startswith("@"):
+                    raise
+                masks.append(remembered)
+            if len(wrong := np.flatnonzero(known & (masks[-1] != remembered))):
+                raise ModelError(f"the label {name!r} differs at {mdp.describe(int(wrong[0]))}")
+        letters, of_state = group_states(masks, mdp.num_states)
+        return np.array([self.column([self.atoms[i] for i in np.flatnonzero(row)]) for row in letters])[of_state]
+
+    def fields(self) -> dict[str, Any]:
+        """What to save."""
+        names = ("formula", "atoms", "letters", "initial", "successor", "names", "letter_of_row")
+        return {name: getattr(self, name) for name in names} | {"observer": self.observer.fields()}
+
+    @classmethod
+    def load(cls, stored: Stored) -> "Tracker":
+        """The tracker that ``fields`` described."""
+        atoms, names = stored.texts("atoms"), stored.texts("names")
+        letters = stored.array("letters", bool, (None, len(atoms)))
+        observer = load_observer(Stored(stored.archive, stored.fields["observer"]), len(atoms))
+        return cls(
+            stored.text("formula"),
+            atoms,
+            letters,
+            stored.number("initial", 0, len(names) - 1),
+            stored.array("successor", np.uint32, (len(names), len(letters)), 0, len(names) - 1),
+            names,
+            observer,
+            stored.array("letter_of_row", np.int32, (observer.count,), VARIES, len(letters) - 1),
+        )
