@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from ltlsynth.automata.backend import Bdd, Twa, make_twa, spot
+from ltlsynth.automata.backend import Bdd, Twa, buddy, make_twa, spot
 from ltlsynth.automata.cycles import Arc, ancestors, cycle_arcs
 from ltlsynth.errors import LimitError
 
@@ -44,6 +44,20 @@ class Deterministic:
         used = set(spot.acc_code(self.condition).used_sets().sets())
         moves = ((source, guard, target, colours & used) for source, guard, target, colours in self.moves)
         return make_twa(self.num_states, self.initial, moves, len(self.atoms), self.condition)
+
+    def failing_on(self, letters: Bdd) -> "Deterministic":
+        """The automaton that rejects at any of these letters, unless it has already accepted for certain."""
+        sink, none = self.num_states, frozenset[int]()
+        colour = max(spot.acc_code(self.condition).used_sets().sets(), default=-1) + 1
+        alive = frozenset({colour})  # shown by every move but those of the new sink
+        moves = [(sink, buddy.bddtrue, sink, none)]
+        moves += [(state, letters, sink, none) for state in range(sink) if state not in self.certain]
+        for source, guard, target, colours in self.moves:
+            if (kept := guard if source in self.certain else guard - letters) != buddy.bddfalse:
+                moves.append((source, kept, target, colours | alive))
+        if not spot.acc_code(self.condition).accepting(spot.mark_t([])):  # a sink without colours rejects already
+            return replace(self, num_states=sink + 1, moves=tuple(moves))
+        return replace(self, num_states=sink + 1, moves=tuple(moves), condition=f"({self.condition}) & Inf({colour})")
 
     @cached_property
     def complement(self) -> "Deterministic":

@@ -1,11 +1,12 @@
 """Verdicts on finite traces."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import StrEnum
 
 from ltlsynth.automata.limit_determinism import good_for_mdps
 from ltlsynth.automata.requirement import Requirement, Specification
-from ltlsynth.logic.semantics import Labels, label_set
+from ltlsynth.logic.semantics import Labels, Lasso, label_set
 
 
 class Verdict(StrEnum):
@@ -23,6 +24,7 @@ class Monitor:
         self._automaton = good_for_mdps(Requirement.of(formula).deterministic())
         self._atoms = frozenset(self._automaton.atoms)
         self._moves: dict[tuple[int, frozenset[str]], int] = {}
+        self._endings: dict[tuple[int, frozenset[str]], bool] = {}
         self.reset()
 
     def reset(self) -> None:
@@ -44,6 +46,13 @@ class Monitor:
             self._moves[key] = next(edge.target for edge in edges if edge.guard.holds(key[1]))
         self._state = self._moves[key]
         return self.verdict
+
+    def finish(self, labels: Labels) -> Verdict:
+        """The verdict if the trace so far is followed by these labels for ever, as when a run has ended."""
+        key = (self._state, label_set(labels) & self._atoms)
+        if key not in self._endings:
+            self._endings[key] = replace(self._automaton, initial=self._state).accepts(Lasso(cycle=[key[1]]))
+        return Verdict.SATISFIED if self._endings[key] else Verdict.VIOLATED
 
     def run(self, trace: Iterable[Labels]) -> Verdict:
         """The verdict on a whole trace, read from the start."""

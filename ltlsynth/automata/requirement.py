@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from ltlsynth.arrays import Array
 from ltlsynth.automata.automaton import Automaton
-from ltlsynth.automata.backend import Allowance, Bdd, positions, run_spot, spot_text
+from ltlsynth.automata.backend import Allowance, Bdd, positions, run_spot, spot_text, variable
 from ltlsynth.automata.conjunction import conjoin
 from ltlsynth.automata.deterministic import Deterministic
 from ltlsynth.automata.guards import letter_set
@@ -33,6 +33,7 @@ class Requirement:
     parts: tuple[Formula | Automaton, ...]
     notes: tuple[str, ...] = ()
     direction: str | None = None
+    fatal: str | None = None  # an extra atom that violates the requirement unless it is already satisfied
 
     @classmethod
     def of(cls, specification: Specification, labels: Collection[str] | None = None) -> "Requirement":
@@ -57,7 +58,8 @@ class Requirement:
     @functools.cached_property
     def atoms(self) -> tuple[str, ...]:
         """The atomic propositions of all the parts."""
-        return tuple(dict.fromkeys(name for part in self.parts for name in part.atoms))
+        names = [name for part in self.parts for name in part.atoms]
+        return tuple(dict.fromkeys([*names, self.fatal] if self.fatal else names))
 
     @property
     def formula(self) -> Formula | None:
@@ -68,6 +70,8 @@ class Requirement:
     def deterministic(self, letters: Array | None = None, atoms: tuple[str, ...] | None = None) -> Deterministic:
         """A deterministic automaton that is right on words over the rows of ``letters``, or on all words."""
         atoms, allowance = atoms or self.atoms, Allowance()
+        if self.fatal:
+            return replace(self, fatal=None).deterministic(letters, atoms).failing_on(variable(atoms.index(self.fatal)))
         parts = [part.formula or part if isinstance(part, Automaton) else part for part in self.parts]
         formulas = [part for part in parts if isinstance(part, Formula)]
         if len(formulas) == len(parts) and is_small(whole := junction(Op.AND, formulas)):
@@ -80,18 +84,24 @@ class Requirement:
 
     def automaton(self, letters: Array | None = None) -> Automaton:
         """An automaton that is good for MDPs whose letters are the rows of ``letters``, or for all MDPs."""
-        given = self.parts[0] if len(self.parts) == 1 else None
+        given = self.parts[0] if len(self.parts) == 1 and not self.fatal else None
         if isinstance(given, Automaton) and (given.good_for_mdps or given.is_deterministic_on(letter_set(letters))):
             return given
         automaton = good_for_mdps(self.deterministic(letters))
-        return replace(automaton, formula=self.formula) if letters is None else automaton
+        return replace(automaton, formula=self.formula) if letters is None and not self.fatal else automaton
 
     def negation(self, letters: Array | None = None) -> Automaton:
         """As ``automaton``, for the words that violate the requirement."""
         formula = self.formula
-        if formula is not None and is_small(formula):
+        if formula is not None and is_small(formula) and not self.fatal:
             return good_for_mdps(_small(~formula, self.atoms))
         return good_for_mdps(self.deterministic(letters).complement)
+
+    def safety_part(self, letters: Array | None = None) -> Automaton:
+        """A deterministic automaton for the words of which every prefix can still be continued to satisfy it."""
+        source = self.deterministic(letters)
+        moves = [(*move[:3], frozenset(() if move[2] in source.forbidden else {0})) for move in source.moves]
+        return good_for_mdps(replace(source, moves=tuple(moves), condition="Inf(0)"))
 
     def __str__(self) -> str:
         return str(self.formula or "the given automaton")

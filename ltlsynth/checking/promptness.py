@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ltlsynth.arrays import Array, entries, owners
+from ltlsynth.arrays import Array
 from ltlsynth.graphs.attractors import Region, can_reach
 from ltlsynth.graphs.graph import NONE, Forward
 from ltlsynth.jit import kernel
@@ -22,7 +22,7 @@ def prompt_choices(product: Product, probability: Array, region: Region, cost: A
     goals[owner[completing]] = True
     order, choice = can_reach(graph, region.choices, goals)
     choice[owner[completing]] = completing
-    ends_round = _completing_branches(product)
+    ends_round = product.completing_branches()
     prices = np.ones(0) if cost is None else cost
     _sweep_times(graph.forward, probability, region.choices, ends_round, prices, order, np.zeros(graph.nodes), choice)
 
@@ -36,18 +36,6 @@ def prompt_choices(product: Product, probability: Array, region: Region, cost: A
     choice[owner[idle]] = idle
     detour = can_reach(graph, region.choices, arriving | goals).via
     return np.where(detour == NONE, choice, detour)
-
-
-def _completing_branches(product: Product) -> Array:
-    """The mask of the product's branches that complete a round."""
-    forward, arena = product.graph.forward, product.arena
-    choices = np.flatnonzero(product.accepting)[1:]
-    branches, starts = entries(forward.branch_start, choices)
-    row = choices[owners(starts)]
-    letters = arena.letter[branches - forward.branch_start[row] + forward.weight_start[row]]
-    mask = np.zeros(len(forward.target), bool)
-    mask[0], mask[branches] = True, product.tables.accepting[product.memory[product.graph.backward.owner[row]], letters]
-    return mask
 
 
 @kernel

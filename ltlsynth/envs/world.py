@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 from ltlsynth.arrays import Array
 from ltlsynth.jit import helper
+from ltlsynth.splitmix import below, mix, tick
 
 PAUSE, STATES = 0, 1  # entries of World.status: Python must attend before learning goes on; states met so far
 GO_ON, CUT, IDLE = 0, 1, 2  # values of Batch.signal: a normal step; the last one before a reset; no step was made
@@ -45,32 +46,6 @@ class World(NamedTuple):
     alias: Array  # [slot, 4] uint32: a threshold, the states below and above it, and both their columns
     rewards: Array  # [slot, 2], or empty
     width: np.uint32
-
-
-@helper
-def mix(counter: np.uint64) -> np.uint64:
-    """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
-    z = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@helper
-def tick(counter: np.uint64) -> np.uint64:
-    """The next counter of SplitMix64."""
-    return counter + np.uint64(0x9E3779B97F4A7C15)
-
-
-@helper
-def below(bits: np.uint64, count: int) -> np.uint32:
-    """A number in range(count) from the high 32 bits."""
-    return np.uint32(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
-
-
-@helper
-def fraction(bits: np.uint64) -> float:
-    """A number in [0, 1) from the low 32 bits."""
-    return np.uint32(bits) * 2.0**-32  # type: ignore[return-value]
 
 
 @intrinsic

@@ -13,7 +13,6 @@ from ltlsynth.arrays import Array
 from ltlsynth.automata.automaton import Automaton
 from ltlsynth.automata.lowering import lower
 from ltlsynth.envs.source import Source, grown
-from ltlsynth.envs.world import PAUSE
 from ltlsynth.learning import exploration
 from ltlsynth.learning.counts import PAIR, Counts, Estimate
 from ltlsynth.learning.exploration import Curiosity, Route, Walkers
@@ -125,8 +124,7 @@ class AutoLearner(Learner):
             route = Route(strategy, self._columns.successor, self.tables.initial, doublings)
             stretch = min(goal, self.steps + 4_000_000)
             exploration.collect(self.source.world, self._counts, self._curiosity(), route, walkers, stretch, smallest)
-            if self.source.world.status[PAUSE] and not self.interrupted:
-                self.source.attend()
+            self.source.attend()
             self._make_room()
 
     def _survey(self, goal: int) -> None:

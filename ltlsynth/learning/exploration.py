@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ltlsynth.arrays import Array
-from ltlsynth.envs.world import GO_ON, IDLE, PAUSE, Batch, World, below, mix, sample, tick
+from ltlsynth.envs.world import GO_ON, IDLE, PAUSE, Batch, World, sample
 from ltlsynth.jit import helper, kernel
 from ltlsynth.learning.counts import COLUMN, END, NEXT, TARGET, Counts, record
 from ltlsynth.product.arena import ROOT
 from ltlsynth.product.product import Strategy
+from ltlsynth.splitmix import below, mix, tick
 
 STEPS, PENDING = range(2)  # entries of Walkers.clock
 

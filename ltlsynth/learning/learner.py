@@ -83,6 +83,7 @@ class Learner(ABC):
     def train(self, steps: int | None, progress: Callable[[Progress], None] | None) -> None:
         """Learn until done. Ctrl-C stops early, and keeps what was learned."""
         self.stopped, self.interrupted = None, False
+        self.source.attend()
         self.allow(steps)
         with self._catching_interrupt():
             try:

@@ -13,9 +13,10 @@ import numpy as np
 
 from ltlsynth.arrays import Array
 from ltlsynth.automata.tables import NO_JUMP
-from ltlsynth.envs.world import GO_ON, IDLE, PAUSE, Batch, World, below, fraction, mix, sample, tick
+from ltlsynth.envs.world import GO_ON, IDLE, PAUSE, Batch, World, sample
 from ltlsynth.jit import helper, kernel
 from ltlsynth.product.arena import ROOT
+from ltlsynth.splitmix import below, fraction, mix, tick
 
 Q, DOUBLE, SARSA, DIFFERENTIAL = range(4)
 MASK, PUNISH, REWARD = range(3)
@@ -78,6 +79,7 @@ class Extras(NamedTuple):
     punishment: float
     extra_exploration: float  # added at episode 0, and falling at this rate:
     exploration_decay: float
+    visits: Array  # [state, memory, action] uint32: the learning rate is then 2 / (1 + visits)
     eta: float
     trace_decay: float
     trace: Array  # [slot, 3] uint32: the latest (state, memory, action) triples
@@ -254,15 +256,19 @@ def _learn(
                 value = paid + q[reached, np.uint32(chosen + memories - side), best]
         goal = reward + earned + lift - totals[AVERAGE] + discount * value
         error = goal - q[state, row, action]
+        rate = pace.learning_rate
+        if len(extras.visits):
+            extras.visits[state, row, action] += 1
+            rate = 2.0 / (1 + extras.visits[state, row, action])
         if extras.rule == SARSA:
-            _update_traces(q, team, extras, state, memory, action, pace.learning_rate * error, discount)
+            _update_traces(q, team, extras, state, memory, action, rate * error, discount)
         else:
-            q[state, row, action] += pace.learning_rate * error
+            q[state, row, action] += rate * error
         if extras.rule == DIFFERENTIAL:
-            totals[AVERAGE] += extras.eta * pace.learning_rate * error
+            totals[AVERAGE] += extras.eta * rate * error
         if proposed != action and state != ROOT:
             goal = goal if extras.correction == REWARD else extras.punishment
-            q[state, row, proposed] += pace.learning_rate * (goal - q[state, row, proposed])
+            q[state, row, proposed] += rate * (goal - q[state, row, proposed])
     return landing, following, stop
 
 

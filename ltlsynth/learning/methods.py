@@ -1,7 +1,7 @@
 """Learning methods as data: a name is a set of defaults, and any option may be combined with it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -46,7 +46,7 @@ class Method(_Options):
 
     rule: Literal["q", "double", "sarsa", "differential"] = "q"
     reward: Literal["two-discount", "zeta", "marked", "frontier", "average", "environment"] = "two-discount"
-    learning_rate: float | None = Field(None, gt=0, le=1)
+    learning_rate: Annotated[float, Field(gt=0, le=1)] | Literal["average"] | None = None
     discount: float | None = Field(None, ge=0, le=1)
     exploration: float | Decay = 0.1
     initial_value: float = 1.0
@@ -74,6 +74,24 @@ class Method(_Options):
     advice: Advice | None = None
     undo: bool = False
     correction: Literal["mask", "punish", "reward"] = "mask"
+
+    @property
+    def is_solitary(self) -> bool:
+        """Whether the method means one agent: traces, counted episodes, or one life."""
+        return not self.resets or bool(self.episodes) or self.rule == "sarsa" or isinstance(self.exploration, Decay)
+
+
+class Stage(_Options):
+    """One stage of a curriculum on a continuous system.
+
+    ``margins`` relaxes regions by a distance, or by one per dimension: a region that the formula asks for grows, and
+    one that it forbids shrinks. ``regions`` replaces a region's boxes outright. Any other key is an option of the method.
+    """
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    steps: int = Field(ge=1)
+    margins: dict[str, float | list[float]] = {}
+    regions: dict[str, Any] = {}
 
 
 class Auto(_Options):

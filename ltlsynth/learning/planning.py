@@ -12,9 +12,11 @@ from ltlsynth.checking.reachability import Reachability
 from ltlsynth.graphs.attractors import almost_sure_region
 from ltlsynth.graphs.graph import NONE
 from ltlsynth.learning.counts import Estimate
-from ltlsynth.product.product import Strategy, build_product, reachable_pairs
+from ltlsynth.product.product import WON, Strategy, build_product, reachable_pairs
+from ltlsynth.product.sink import with_sink
 
 _TOLERANCE = 1e-7
+_ZETA = 0.98
 _DOUBT = 1e4  # in steps, the price of relying on a pair that was tried once
 
 
@@ -40,7 +42,11 @@ class Plan:
 
     @cached_property
     def strategy(self) -> Strategy:
-        """The policy's tables."""
+        """The policy's tables. Where winning seems impossible, it completes as many rounds as it can."""
+        if self.is_hopeless and self.product.accepting[1:].any():
+            sinking = build_product(*with_sink(self.estimate.arena, self.product.tables, _ZETA))
+            problem = Reachability(sinking.graph, self._tried, np.arange(sinking.graph.nodes) == WON)
+            return self.product.strategy(problem.lower(sinking.arena.probability, _TOLERANCE).choice)
         return self.product.strategy(self.choice)
 
     @cached_property

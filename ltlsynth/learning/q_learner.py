@@ -34,19 +34,20 @@ class QLearner(Learner):
         self.source, self.automaton, self.method, self.history = source, automaton, method, History()
         self._record, self._seed = record, seed
         self._lower()
-        alone = not method.resets or method.episodes or method.rule == "sarsa" or isinstance(method.exploration, Decay)
+        alone = method.is_solitary
         if alone and (threads > 1 or (source.fixed_agents or method.agents or 1) > 1):
             raise LtlSynthError("SARSA, counted episodes and a life without resets take one agent and one thread")
         self._agents = source.fixed_agents or method.agents or (1 if alone else None)
         self._threads, self._teams = threads, list[Team]()
         self._totals = [np.zeros(16) for _ in range(threads)]
         self._tables = [np.zeros((0, self._sides * self.lowered.rows, source.width)) for _ in range(threads)]
+        self._visits = [table.astype(np.uint32) for table in self._tables]
         self._potential, self._guidance = np.zeros((0, self.lowered.rows)), np.zeros((0, self.lowered.rows, source.width), bool)
         slots = min(math.ceil(math.log(1e-3) / math.log(min(max(method.trace_decay, 1e-3), 0.99))) + 1, 700)
         self._trace, self._eligibility = np.zeros((slots, 3), np.uint32), np.zeros(slots)
         self._ready, self._planned, self._goal, self._episode_goal, self._stage, self._start = 1, 0, 0, 0, 0, (0, 0)
         self._last_row = (0, 0, 0.0, np.zeros(4))
-        if method.potential or method.advice:
+        if method.potential or method.advice or source.is_shielded:
             source.watch_new_states()
         self._make_room()
 
@@ -76,6 +77,11 @@ class QLearner(Learner):
         if not self._teams:  # a small budget is not spread over many short lives
             agents = self._agents or int(np.clip((steps or 0) // (20_000 * self._threads), 1, AGENTS))
             self._teams = [self._team(agents, stream) for stream in np.random.SeedSequence(self._seed).spawn(self._threads)]
+
+    def restart_schedule(self, method: Method) -> None:
+        """Begin the next stage of a curriculum: keep the values, and take these settings from their start."""
+        self.method, self._planned = method, 0
+        self._lower()
 
     def advance(self) -> None:
         started, fraction = time.perf_counter(), (self._stage + 1) / STAGES
@@ -118,7 +124,7 @@ class QLearner(Learner):
         return sum(int(team.clock[entry]) for team in self._teams)
 
     def _lower(self) -> None:
-        self.lowered = lower_method(self.method, self.automaton, self.source.letters, self.source.more_letters)
+        self.lowered = lower_method(self.method, self.automaton, self.source)
         self.tables = self.lowered.tables
 
     def _schedule(self) -> tuple[float, float, float]:
@@ -130,7 +136,7 @@ class QLearner(Learner):
         if method.reward == "average":
             rate = 0.3 * 0.1**late
         return (
-            method.learning_rate or rate,
+            method.learning_rate if isinstance(method.learning_rate, float) else rate,
             discount if method.discount is None else method.discount,
             accepting if method.accepting_discount is None else method.accepting_discount,
         )
@@ -142,10 +148,12 @@ class QLearner(Learner):
         return 64, int(np.clip(math.log2(self.source.states * self.lowered.rows / 16), 1, 20))
 
     def _team(self, agents: int, stream: np.random.SeedSequence) -> Team:
+        batch = self.source.batch(agents)
+        agents = len(batch.state)
         memory = np.full(agents, min(self.tables.initial, self.lowered.rows - 1), np.uint32)
         left = np.full(agents, self._episode_lengths()[0], np.int64)
         random = stream.generate_state(16, np.uint64)  # padded, so that threads share no cache line
-        return Team(self.source.batch(agents), memory, left, np.zeros(agents, np.uint32), np.zeros(16, np.int64), random)
+        return Team(batch, memory, left, np.zeros(agents, np.uint32), np.zeros(16, np.int64), random)
 
     def _run(self, thread: int, steps: int, episodes: int) -> None:
         team, (rate, *discounts) = self._teams[thread], self._schedule()
@@ -155,20 +163,23 @@ class QLearner(Learner):
         pace, scheme = Pace(rate, base, *limits, *self._episode_lengths()), self.lowered.scheme(*discounts)
         while True:
             loop.run(self.source.world, scheme, self._tables[thread], team, pace, self._extras(thread))
-            if not self.source.world.status[PAUSE] or self.interrupted:
+            if not self.source.world.function:
                 return
+            paused = self.source.world.status[PAUSE]
             self.source.attend()
             if len(self.source.letters) != len(self.tables.letters):
                 self._lower()
                 scheme = self.lowered.scheme(*discounts)
             self._make_room()
+            if not paused or self.interrupted:
+                return
 
     def _extras(self, thread: int) -> Extras | None:
         method, payments, source = self.method, self.lowered.payments, self.source
         chance = method.exploration
         features = [method.rule != "q", method.counterfactual and self.lowered.rows > 1, payments.jumps.size]
         features += [method.reward != "two-discount", method.detached_frontier, method.shaping, method.undo]
-        features += [method.environment_weight, method.potential, method.advice, isinstance(chance, Decay)]
+        features += [method.environment_weight, method.potential, method.advice, isinstance(chance, Decay), self._visits[0].size]
         if not any([*features, source.world.function, source.is_shielded, self._record]):
             return None
         return Extras(
@@ -185,6 +196,7 @@ class QLearner(Learner):
             ("mask", "punish", "reward").index(method.correction),
             method.forbidden_reward or -1.0,
             *((chance.start - chance.end, chance.rate) if isinstance(chance, Decay) else (0.0, 0.0)),
+            self._visits[thread],
             method.eta,
             method.trace_decay,
             self._trace,
@@ -197,6 +209,8 @@ class QLearner(Learner):
         method, source, rows = self.method, self.source, self.lowered.rows
         require_pairs(source.capacity, self._sides * rows * source.width)
         self._tables = [grown(table, source.capacity, method.initial_value) for table in self._tables]
+        if method.learning_rate == "average":
+            self._visits = [grown(visits, source.capacity) for visits in self._visits]
         new = range(self._ready, source.states)
         counts = (source.world.actions if method.correction == "mask" else source.offered)[new.start : new.stop]
         disabled = np.arange(source.width) >= counts[:, None, None]
@@ -219,7 +233,6 @@ class QLearner(Learner):
 
     def _note(self, seconds: float) -> None:
         """Record one row of statistics, and the greedy policy."""
-        self._ready_up()
         steps, episodes, earned = self.steps, self._clock(loop.EPISODES), np.sum(self._totals, axis=0)[:4]
         last_steps, last_episodes, last_seconds, last_earned = self._last_row
         if steps == last_steps:
@@ -238,10 +251,6 @@ class QLearner(Learner):
             values = self.q[1:]
             row["mean_q"] = float(values[np.isfinite(values)].mean()) if values.size else 0.0
         self.history.statistics.append(row)
-
-    def _ready_up(self) -> None:
-        if self._ready < self.source.states:
-            self._make_room()
 
 
 @kernel

@@ -10,6 +10,7 @@ from ltlsynth.arrays import Array
 from ltlsynth.automata.automaton import Automaton
 from ltlsynth.automata.lowering import lower
 from ltlsynth.automata.tables import Tables
+from ltlsynth.envs.letters import Alphabet
 from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.learning import memories
 from ltlsynth.learning.loop import Scheme
@@ -102,9 +103,11 @@ class Lowered:
         return (self.columns.successor[: self.rows] >= self.columns.won) & self.method.resets
 
 
-def lower_method(method: Method, automaton: Automaton, letters: Array, more_letters: bool) -> Lowered:
-    """Lower an automaton for a method. Columns of ``letters`` past its atoms mark the cells of a potential."""
+def lower_method(method: Method, automaton: Automaton, alphabet: Alphabet) -> Lowered:
+    """Lower an automaton for a method. Atoms of the alphabet past the automaton's mark the cells of a potential."""
+    letters, more_letters = alphabet.letters, alphabet.more_letters
     tables = lower(automaton, letters, more_letters=more_letters, any_order=method.reward == "frontier")
+    tables = replace(tables, atoms=alphabet.atoms)
     colour = _colours(automaton, tables, method)
     if method.reward == "environment":
         tables = memories.without_automaton(tables)

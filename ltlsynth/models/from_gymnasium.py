@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ltlsynth.arrays import offsets
 from ltlsynth.errors import ModelError
 from ltlsynth.logic.semantics import label_set
 from ltlsynth.models.from_arrays import distribution
-from ltlsynth.models.mdp import MDP, ROUNDING, assemble, uniform_over
+from ltlsynth.models.mdp import MDP, ROUNDING, assemble, reachable_from, uniform_over
 
 
 def observation_key(observation: Any) -> Hashable:
@@ -55,7 +56,8 @@ def from_gymnasium(env: Any, labels: Callable[[Any, dict], Any]) -> MDP:
     initial = _start(env, number)
 
     # An observation that is reached both with and without termination needs a second state for the former.
-    running = _reached_running(initial, state, successor, ~ends & (chance > 0))
+    onward = ~ends & (chance > 0)
+    running = reachable_from(initial > 0, offsets(np.bincount(state[onward], minlength=count)), successor[onward])
     final = np.unique(successor[ends & (chance > 0)])
     ending = np.arange(count)
     ending[final[running[final]]] = count + np.arange(running[final].sum())
@@ -88,11 +90,3 @@ def _start(env: Any, number: dict[Hashable, int]) -> np.ndarray:
     if len(starts) > 1:
         raise ModelError("the environment starts at random but publishes no initial_state_distrib")
     return uniform_over(starts, len(number))
-
-
-def _reached_running(initial: np.ndarray, state: np.ndarray, successor: np.ndarray, goes_on: np.ndarray) -> np.ndarray:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    graph = csr_array((np.ones(goes_on.sum()), (state[goes_on], successor[goes_on])), shape=(len(initial),) * 2)
-    return np.isfinite(dijkstra(graph, indices=np.flatnonzero(initial), min_only=True))

@@ -1,11 +1,13 @@
 """Model files, by their endings."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ltlsynth.errors import ModelError
 from ltlsynth.files import PathLike, parse_toml, read_text
+from ltlsynth.models.continuous_time.processes import CTMC, CTMDP, Uniformised
 from ltlsynth.models.storm import PRISM_ENDINGS, read_with_storm
 
 _STORM_ENDINGS = (*PRISM_ENDINGS, ".jani", ".drn")
@@ -22,8 +24,6 @@ def load_model(path: PathLike, *, constants: Mapping[str, Any] | None = None, re
         mdp, exit_rates = read_with_storm(file, constants or {}, rewards)
         if exit_rates is None:
             return mdp
-        from ltlsynth.models.continuous_time import CTMC
-
         return CTMC.from_jumps(mdp, exit_rates)
     if file.suffix.lower() != ".toml":
         raise ModelError(f"cannot tell the format of {path}; a model ends in .toml, {', '.join(_STORM_ENDINGS)}")
@@ -38,3 +38,10 @@ def load_model(path: PathLike, *, constants: Mapping[str, Any] | None = None, re
     from ltlsynth.models.grid import grid_from_table
 
     return grid_from_table(table, path, text)
+
+
+def resolve_model(model: Any) -> Any:
+    """A path as the model in that file, and a continuous-time process as the sequence of states that it visits."""
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    model = model.process if isinstance(model, Uniformised) and model.process else model
+    return model.embedded() if isinstance(model, CTMDP) else model

@@ -102,6 +102,11 @@ class MDP:
         states = np.arange(self.num_states)
         return (np.minimum.reduceat(self.successor, first) == states) & (np.maximum.reduceat(self.successor, first) == states)
 
+    @cached_property
+    def reachable(self) -> Array:
+        """The mask of the states that some policy can reach."""
+        return reachable_from(self.initial > 0, self.branch_start[self.choice_start], self.successor)
+
     def actions(self, state: int) -> list[str]:
         """The names of a state's actions, in the order of their indices."""
         first, last = self.choice_start[self._state(state) :][:2]
@@ -209,6 +214,15 @@ def uniform_over(states: Iterable[int] | Array, count: int) -> Array:
     weights = np.zeros(count)
     weights[np.fromiter(states, np.int64)] = 1
     return weights / weights.sum()
+
+
+def reachable_from(sources: Array, starts: Array, targets: Array) -> Array:
+    """The mask of what a mask of sources can reach in a graph of compressed rows."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    graph = csr_array((np.ones(len(targets)), targets.astype(np.int32), starts.astype(np.int32)), shape=(len(sources),) * 2)
+    return np.isfinite(dijkstra(graph, indices=np.flatnonzero(sources), min_only=True))
 
 
 def _run_starts(values: Array) -> Array:

@@ -9,6 +9,7 @@ from ltlsynth.arrays import Array
 from ltlsynth.errors import ModelError
 from ltlsynth.models.cells import coordinates
 
+OUTSIDE = "outside"  # the only label of a state that has left the bounds
 Region: TypeAlias = Array | Callable[[Array], bool]  # closed boxes [box, dimension, 2], or a predicate
 
 
@@ -21,7 +22,7 @@ class Boxes(NamedTuple):
     @classmethod
     def of(cls, regions: Mapping[str, Region], atoms: Sequence[str], dimension: int) -> "Boxes":
         """The boxes of those atoms whose regions are boxes."""
-        parts = {index: region for index, name in enumerate(atoms) if not callable(region := regions[name])}
+        parts = {index: region for index, name in enumerate(atoms) if isinstance(region := regions.get(name), np.ndarray)}
         limits = np.concatenate([np.zeros((0, dimension, 2)), *parts.values()])
         return cls(limits, np.array([index for index, part in parts.items() for _ in part], np.int64))
 

@@ -10,7 +10,8 @@ from ltlsynth.arrays import Array
 from ltlsynth.errors import LtlSynthError, require_count
 from ltlsynth.files import PathLike
 from ltlsynth.logic.semantics import Labels
-from ltlsynth.product.observers import UNSEEN
+from ltlsynth.models.mdp import MDP
+from ltlsynth.product.observers import UNSEEN, Quantised
 from ltlsynth.product.shield import Shield
 from ltlsynth.product.storage import Stored, load, store
 from ltlsynth.product.tracker import Tracker
@@ -39,14 +40,14 @@ class Policy:
 
     def initial_memory(self, state: Any, *, labels: Labels = None) -> int:
         """The memory in the first state of a run."""
-        guard = self.shield.initial_memory(state, labels=labels) if self.shield else 0
+        guard = self.shield.initial_memory(state, labels=self._shield_labels(labels)) if self.shield else 0
         return self._enter(self.tracker.initial, guard, state, labels)
 
     def next_memory(self, memory: int, next_state: Any, *, labels: Labels = None) -> int:
         """The memory after the policy's own action has led to ``next_state``."""
         own, guard, choice = self._unpack(memory)
         if self.shield:
-            guard = self.shield.after_choice(guard, choice, next_state, labels)
+            guard = self.shield.after_choice(guard, choice, next_state, self._shield_labels(labels))
         return self._enter(own, guard, next_state, labels)
 
     def action(self, state: Any, memory: int) -> int:
@@ -62,6 +63,18 @@ class Policy:
         """An agent that keeps the memory for you."""
         return Controller(self)
 
+    def table(self, model: MDP) -> str:
+        """The actions that it takes on a finite model, as text."""
+        from ltlsynth.product.simulation import policy_table
+
+        return policy_table(model, self)
+
+    def arrows(self, grid: MDP) -> str:
+        """The actions that it takes on a grid, drawn on the map once for each memory."""
+        from ltlsynth.product.simulation import policy_arrows
+
+        return policy_arrows(grid, self)
+
     def save(self, path: PathLike) -> None:
         """Write the policy, and its shield if it has one. An old file is replaced only by a complete new one."""
         arrays = {name: getattr(self, name) for name in ("num_actions", "actions", "jumps", "shielded", "inputs")}
@@ -74,6 +87,10 @@ class Policy:
 
     def __repr__(self) -> str:
         return f"<Policy for {self.formula}: {self.tracker.observer.count} states, {self.tracker.memories} memories>"
+
+    def _shield_labels(self, labels: Labels) -> Labels:
+        """On a finite model the shield knows its own labels, which the policy's labelling function may not show."""
+        return labels if self.shield and isinstance(self.shield.tracker.observer, Quantised) else None
 
     def _line(self, row: int, guard: int) -> int:
         return self.lines.get((row, guard), UNSEEN) if self.shield else row

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ltlsynth.arrays import Array, offsets
+from ltlsynth.arrays import Array, entries, offsets, owners
 from ltlsynth.automata.tables import NO_JUMP, Tables
 from ltlsynth.errors import LimitError
 from ltlsynth.graphs.graph import NONE, Forward, Graph
@@ -59,6 +59,16 @@ class Product:
         state = self.state[owner]
         choice = self.arena.choice_start[state] + (np.arange(len(owner)) - self.graph.forward.choice_start[owner])
         return np.where((owner >= SINKS) & (choice < self.arena.choice_start[state + 1]), choice, -1)
+
+    def completing_branches(self) -> Array:
+        """The mask of the branches that complete a round."""
+        forward, choices = self.graph.forward, np.flatnonzero(self.accepting)[1:]
+        branches, starts = entries(forward.branch_start, choices)
+        row = choices[owners(starts)]
+        letters = self.arena.letter[branches - forward.branch_start[row] + forward.weight_start[row]]
+        mask = np.zeros(len(forward.target), bool)
+        mask[0], mask[branches] = True, self.tables.accepting[self.memory[self.graph.backward.owner[row]], letters]
+        return mask
 
     def strategy(self, choice: Array) -> Strategy:
         """The tables of a policy that makes the given choice in each node; the first action where it is NONE."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,9 +71,11 @@ class Shield:
 
     def winning_region(self, automaton_state: int | None = None) -> Array:
         """The mask of the states where some action is surely safe, in one automaton state or if a run began there."""
-        tracker, rows = self.tracker, np.arange(len(self.block))
-        memory = tracker.successor[tracker.initial, tracker.letter_of_row] if automaton_state is None else automaton_state
-        return self._surely_safe[memory, self.block[rows]]
+        return self._region(np.logical_or, automaton_state)
+
+    def free_region(self, automaton_state: int | None = None) -> Array:
+        """As ``winning_region``, for the states where every action is surely safe."""
+        return self._region(np.logical_and, automaton_state)
 
     def save(self, path: PathLike) -> None:
         """Write the shield. An old file is replaced only by a complete new one."""
@@ -149,9 +150,13 @@ class Shield:
     def __repr__(self) -> str:
         return f"<Shield for {self.formula}: {f'risk {self.risk:g}' if self.risk else 'sure'}>"
 
-    @cached_property
-    def _surely_safe(self) -> Array:
-        return np.logical_or.reduceat(self.safe, self.choice_start[:-1], axis=1)
+    def _region(self, combine: np.ufunc, automaton_state: int | None) -> Array:
+        tracker = self.tracker
+        if automaton_state is None:
+            memory = tracker.successor[tracker.initial, tracker.letter_of_row]
+        else:
+            memory = require_count("the automaton state", automaton_state, 0, tracker.memories - 1)
+        return combine.reduceat(self.safe, self.choice_start[:-1], axis=1)[memory, self.block]
 
     def _game_state(self, state: Any) -> int:
         if (row := self.tracker.observer.row(state)) == UNSEEN:

@@ -11,6 +11,7 @@ from ltlsynth.automata.tables import Tables
 from ltlsynth.errors import LtlSynthError, ModelError
 from ltlsynth.logic.semantics import Labels, label_set
 from ltlsynth.models.mdp import MDP
+from ltlsynth.models.regions import OUTSIDE
 from ltlsynth.product.arena import group_states
 from ltlsynth.product.observers import UNSEEN, Observer, Quantised, load_observer
 from ltlsynth.product.storage import Stored
@@ -59,7 +60,7 @@ class Tracker:
         row = self.observer.row(observation)
         if labels is None and isinstance(self.observer, Quantised) and self.observer.boxes is not None:
             inside = self.observer.cells.number(observation) < self.observer.cells.count
-            labels = [self.atoms[index] for index in self.observer.boxes.atoms_at(observation)] if inside else ()
+            labels = [self.atoms[index] for index in self.observer.boxes.atoms_at(observation)] if inside else [OUTSIDE]
         if labels is not None or not self.atoms:
             return row, self.successor.item(memory, self.column(labels))
         if row == UNSEEN or self.letter_of_row[row] == VARIES:

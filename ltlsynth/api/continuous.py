@@ -1,0 +1,134 @@
+"""Problems on systems with real-valued states."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ltlsynth.api.explaining import wanted_atoms
+from ltlsynth.api.problem import Deployed, Problem, Trial
+from ltlsynth.automata.automaton import Automaton
+from ltlsynth.automata.limit_determinism import good_for_mdps
+from ltlsynth.automata.lowering import lower
+from ltlsynth.automata.requirement import Requirement, Specification
+from ltlsynth.checking.exact import Checker, score_of
+from ltlsynth.checking.runs import Score, score_runs
+from ltlsynth.envs.finite_source import FiniteSource
+from ltlsynth.envs.letters import every_letter
+from ltlsynth.envs.rollouts import Rollouts, roll_out, steering_of
+from ltlsynth.envs.source import Source
+from ltlsynth.envs.system_source import SystemSource
+from ltlsynth.errors import LimitError, LtlSynthError, ModelError
+from ltlsynth.learning.methods import Auto, Method
+from ltlsynth.learning.q_learner import AGENTS
+from ltlsynth.logic.rewriting import horizon
+from ltlsynth.models.linear import abstraction_branches
+from ltlsynth.models.regions import OUTSIDE, Boxes
+from ltlsynth.models.systems import QuantisedSystem, System
+from ltlsynth.product.observers import Quantised
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.product import MAX_PAIRS
+from ltlsynth.product.shield import Shield
+
+RUNS, HORIZON = 10_000, 1000
+MAX_REGIONS = 11
+_CHEAP_PRODUCT = 100_000_000  # branches; a larger abstraction is checked only when the user asks
+_SHORT = 50  # steps of a horizon over which plain averaging learns best
+
+
+def system_requirement(formula: Specification, system: System) -> Requirement:
+    """Leaving the bounds violates a formula that is not yet satisfied, unless the formula speaks of it."""
+    requirement = Requirement.of(formula, system.names)
+    if len(set(requirement.atoms) - {OUTSIDE}) > MAX_REGIONS:
+        raise LimitError(f"a formula on a continuous system is limited to {MAX_REGIONS} regions")
+    return requirement if OUTSIDE in requirement.atoms else replace(requirement, fatal=OUTSIDE)
+
+
+class SystemProblem(Problem):
+    """Scored by fresh runs on the true dynamics and, for a linear system, exactly on its abstraction."""
+
+    def __init__(self, formula: Specification, model: System | QuantisedSystem) -> None:
+        self.model, self.system = model, model if isinstance(model, System) else model.system
+        self.requirement = system_requirement(formula, self.system)
+        self.horizon = None if self.requirement.formula is None else horizon(self.requirement.formula)
+
+    @property
+    def quantised(self) -> QuantisedSystem:
+        """The model, which must have cells."""
+        if isinstance(self.model, System):
+            raise ModelError("the system has no cells yet; pass system.quantize(delta)")
+        return self.model
+
+    @cached_property
+    def checker(self) -> Checker:
+        """The checker of the exact abstraction."""
+        return Checker(self.requirement, self.quantised.abstraction())
+
+    def deployable(self, made: Deployed) -> Deployed:
+        cells, regions, atoms = self.quantised.cells, self.system.regions, made.tracker.atoms
+        boxes = None if any(callable(regions.get(name)) for name in atoms) else Boxes.of(regions, atoms, cells.dimension)
+        tracker = replace(made.tracker, observer=Quantised(cells, np.arange(cells.count + 1), boxes))
+        return replace(made, tracker=tracker, **({"inputs": self.system.inputs} if isinstance(made, Policy) else {}))  # type: ignore[arg-type]
+
+    def source(self, method: Method | Auto, shield: Shield | None, seed: int) -> tuple[Source, Automaton]:
+        if isinstance(method, Method) and (method.undo or method.environment_weight):
+            raise LtlSynthError("a system has no reward of its own, and its steps cannot be undone")
+        if shield:
+            checker = self.checker
+            return _ShieldedCells(self, checker, shield), checker.automaton
+        atoms, cells = self.requirement.atoms, self.quantised.cells
+        automaton = self.requirement.automaton(every_letter(len(atoms)))
+        agents = (method.agents or (1 if method.is_solitary else AGENTS)) if isinstance(method, Method) else 1
+        entries = automaton.num_states * len(self.system.inputs)
+        if min(cells.count, 1e300) * entries > 50 * MAX_PAIRS and self.quantised.mode == "centre":
+            size = f"{cells.count:.3g} cells would need up to {cells.count * entries * 8e-9:.3g} GB of memory"
+            raise LimitError(f"{size}; use wider cells, or mode='trajectory', which visits fewer")
+        return SystemSource(self.quantised, atoms, seed, agents), automaton
+
+    def defaults(self) -> dict[str, Any] | None:
+        if self.quantised.mode == "centre" and (self.horizon or np.inf) <= _SHORT:
+            return {"learning_rate": "average", "discount": 1.0, "exploration": 0.5}
+        return {}
+
+    def default_steps(self) -> int | None:
+        return int(np.clip(30_000 * float(self.quantised.cells.count) * len(self.system.inputs), 2e7, 2e8))
+
+    def roll_out(self, policy: Any, trial: Trial, paths: int = 0) -> tuple[Rollouts, int]:
+        """Fresh runs on the true dynamics, and their horizon."""
+        runs, steps = trial.runs or RUNS, trial.horizon or (HORIZON if self.horizon is None else self.horizon)
+        monitor = lower(good_for_mdps(self.requirement.deterministic()), every_letter(len(self.requirement.atoms)))
+        steer = steering_of(policy, self.system, runs) if isinstance(policy, Policy) else policy.steering(self.system, runs)
+        return roll_out(self.system, steer, monitor, runs, steps, np.random.default_rng([trial.seed, 1]), paths), steps
+
+    def score(self, policy: Policy, trial: Trial) -> Score:
+        rollouts, steps = self.roll_out(policy, trial)
+        return score_runs(rollouts.verdicts, steps, trial.confidence)
+
+    def error_bound(self) -> float | None:
+        return None if isinstance(self.model, System) else self.model.error_bound(self.horizon, self.requirement.atoms)
+
+    def findings(self, policy: Policy, score: Score, source: Source) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        if self.quantised.mode == "centre" and abstraction_branches(self.quantised) * policy.tracker.memories <= _CHEAP_PRODUCT:
+            found["abstract_probability"] = self.checker.score(policy).probability
+            found["optimum"] = max(score_of(self.checker.solve()).probability or 0.0, found["abstract_probability"])
+        if (score.upper or 0.0) < 0.5 or not score.satisfied:
+            arrivals, formula = self.roll_out(policy, Trial(runs=1000, horizon=score.horizon))[0].arrivals, self.requirement.formula
+            unseen = [name for name in (wanted_atoms(formula) if formula else ()) if np.isnan(arrivals[name]).all()]
+            reasons = [f"the region {name!r} was never reached in fresh runs" for name in unseen]
+            if (left := np.isfinite(arrivals[OUTSIDE]).mean()) > 0.5:
+                reasons.append(f"{left:.0%} of the fresh runs left the bounds")
+            found["explanation"] = tuple(reasons)
+        return found
+
+
+class _ShieldedCells(FiniteSource):
+    """Under a shield, learning samples the abstraction that the shield was made for."""
+
+    def __init__(self, problem: SystemProblem, checker: Checker, shield: Shield) -> None:
+        super().__init__(checker.mdp, checker.requirement.atoms, checker.labelling, shield, False)
+        self.problem = problem
+
+    def policy(self, *arguments: Any) -> Policy:  # type: ignore[override]
+        return self.problem.deployable(super().policy(*arguments))

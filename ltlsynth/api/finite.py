@@ -1,0 +1,81 @@
+"""Problems on known finite models."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ltlsynth.api.explaining import why_low
+from ltlsynth.api.problem import Problem, Trial
+from ltlsynth.automata.automaton import Automaton
+from ltlsynth.automata.requirement import Requirement, Specification
+from ltlsynth.checking.exact import Checker, score_of
+from ltlsynth.checking.runs import Score
+from ltlsynth.envs.finite_source import FiniteSource
+from ltlsynth.envs.source import Source
+from ltlsynth.errors import LtlSynthError, ModelError
+from ltlsynth.graphs.attractors import doomed_nodes
+from ltlsynth.graphs.components import ordered_components
+from ltlsynth.graphs.graph import Forward, Graph
+from ltlsynth.learning.methods import Auto, Manhattan, Method
+from ltlsynth.models.mdp import MDP
+from ltlsynth.product.arena import group_states
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.shield import Shield
+
+
+class FiniteProblem(Problem):
+    """Scored exactly, by the checker."""
+
+    def __init__(self, formula: Specification, model: MDP) -> None:
+        self.requirement, self.model = Requirement.of(formula, model.names), model
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.requirement, self.model)
+
+    def source(self, method: Method | Auto, shield: Shield | None, seed: int) -> tuple[Source, Automaton]:
+        mdp, atoms, labelling = self.model, self.requirement.atoms, self.checker.labelling
+        with_rewards = isinstance(method, Method) and bool(method.environment_weight)
+        if with_rewards and mdp.rewards is None:
+            raise ModelError("the model has no rewards of its own; a PRISM model with several needs rewards=NAME")
+        if isinstance(method, Method) and method.reward == "average":
+            require_communicating(mdp)
+        if isinstance(method, Method) and isinstance(method.potential, Manhattan):
+            if mdp.layout is None:
+                raise LtlSynthError("a Manhattan potential needs a grid; on other models, give a function of the state")
+            for cell in method.potential.cells:
+                mdp.layout.state_at(*cell)
+            marks = [(mdp.layout.cells == cell).all(axis=1) for cell in method.potential.cells]
+            labelling = group_states([*map(mdp.truth, atoms), *marks], mdp.num_states)
+            atoms += tuple(f"@{index}" for index in range(len(marks)))
+        return FiniteSource(mdp, atoms, labelling, shield, with_rewards), self.checker.automaton
+
+    def score(self, policy: Policy, trial: Trial) -> Score:
+        return self.checker.score(policy)
+
+    @cached_property
+    def optimum(self) -> float:
+        """The greatest probability, with no shield."""
+        return score_of(self.checker.solve()).probability or 0.0
+
+    def findings(self, policy: Policy, score: Score, source: Source) -> dict[str, Any]:
+        optimum = max(self.optimum, score.probability or 0.0)
+        return {"optimum": optimum, "explanation": why_low(self.checker, optimum)}
+
+
+def require_communicating(mdp: MDP) -> None:
+    """Refuse a model in which a life can get stuck: outside one closed class, every reachable state must be transient."""
+    graph = Graph(Forward(mdp.choice_start, mdp.branch_start, mdp.successor, mdp.branch_start))
+    everything, reachable = np.ones(graph.choices, bool), mdp.reachable
+    grouped, _, starts = ordered_components(graph, everything, np.flatnonzero(reachable).astype(np.uint32))
+    closed = np.zeros(graph.nodes, bool)
+    closed[grouped[: starts[1]]] = True
+    drawn_in = np.zeros(graph.nodes, bool)
+    drawn_in[doomed_nodes(graph, closed)[0]] = True
+    if len(apart := np.flatnonzero(reachable & ~drawn_in)):
+        trap, other = mdp.describe(int(grouped[0])), mdp.describe(int(apart[0]))
+        raise ModelError(
+            f"the average reward needs a communicating model, but from {trap} there is no way back to {other}; "
+            "use a method with resets"
+        )

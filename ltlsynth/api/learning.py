@@ -1,0 +1,179 @@
+"""``learn``: from a requirement and a model to a scored policy."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ltlsynth.api.problem import Problem, Trial
+from ltlsynth.api.resolving import resolve_problem
+from ltlsynth.api.results import CurvePoint, LearnResult
+from ltlsynth.automata.classification import is_absolute_liveness
+from ltlsynth.automata.requirement import Specification
+from ltlsynth.checking.runs import UNSCORED
+from ltlsynth.errors import FormulaError, LtlSynthError, require_count
+from ltlsynth.learning.auto import AutoLearner
+from ltlsynth.learning.learner import Learner, Progress
+from ltlsynth.learning.methods import Auto, Method, Stage, resolve_method
+from ltlsynth.learning.q_learner import QLearner
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.product import Strategy
+from ltlsynth.product.shield import Shield
+
+_NEAR = 0.01
+_CURVE_RUNS = 200
+
+
+def learn(
+    formula: Specification,
+    model: Any,
+    *,
+    method: str = "auto",
+    steps: int | None = None,
+    seed: int = 0,
+    labels: Callable[[Any, dict], Any] | None = None,
+    shield: Shield | None = None,
+    curriculum: Sequence[Stage | Mapping[str, Any]] | None = None,
+    threads: int = 1,
+    verify: bool = True,
+    runs: int | None = None,
+    horizon: int | None = None,
+    confidence: float = 0.99,
+    statistics: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> LearnResult:
+    """Learn a policy that maximises the probability of the formula, from samples of the model alone.
+
+    The learner draws at most ``steps`` samples; without that, the default method stops on evidence. ``options`` are
+    those of the method. With ``verify``, the finished policy is then scored: exactly on a known finite model, and
+    otherwise by ``runs`` fresh runs of at most ``horizon`` steps. One seed and thread count give one result.
+    """
+    started, trial = time.perf_counter(), Trial(seed, runs, horizon, confidence)
+    threads, problem = require_count("threads", threads, 1, 64), resolve_problem(formula, model, labels)
+    options = {name: value for name, value in options.items() if value is not None}
+    chosen = resolve_method(method, options)
+    if isinstance(chosen, Auto) and (defaults := problem.defaults()) is not None:
+        chosen = resolve_method("q", defaults | options)
+    _require_suitable(problem, chosen, shield)
+    source, automaton = problem.source(chosen, shield, trial.seed)
+    if threads > 1 and source.world.function:
+        raise LtlSynthError("threads= needs a finite model; an environment or a system is stepped by one thread")
+    learner: Learner
+    if isinstance(chosen, Auto):
+        learner = AutoLearner(source, automaton, chosen, trial.seed)
+    else:
+        learner = QLearner(source, automaton, chosen, trial.seed, threads, statistics)
+    name = "q" if method == "auto" and isinstance(chosen, Method) else method
+    session = Session(problem, learner, name, trial if verify else None)
+    if curriculum:
+        if steps is not None:
+            raise LtlSynthError("each stage of a curriculum has its own steps, so steps= must be left out")
+        session.teach(curriculum, progress)
+        return session.result(started)
+    return session.run(steps, progress, started)
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """A learner with its problem. The learner never sees the problem."""
+
+    problem: Problem
+    learner: Learner
+    method: str
+    trial: Trial | None
+
+    def run(self, steps: int | None, progress: Callable[[Progress], None] | None, started: float | None = None) -> LearnResult:
+        """Learn, then score."""
+        started = started or time.perf_counter()
+        if steps is None and not self.learner.source.is_slow:
+            steps = self.problem.default_steps()
+        self.learner.train(None if steps is None else require_count("steps", steps), progress)
+        return self.result(started)
+
+    def teach(self, curriculum: Sequence[Any], progress: Callable[[Progress], None] | None) -> None:
+        """Learn through the stages of a curriculum, keeping the values from one to the next."""
+        from ltlsynth.api.curriculum import enter_stage, read_stages
+
+        stages, learner = read_stages(self.problem, curriculum), self.learner
+        assert isinstance(learner, QLearner)
+        methods = [resolve_method("q", dict(learner.method) | (stage.model_extra or {})) for stage, _ in stages]
+        for (stage, boxes), method in zip(stages, methods, strict=True):
+            assert isinstance(method, Method)
+            enter_stage(learner.source, boxes)
+            learner.restart_schedule(method)
+            learner.train(stage.steps, progress)
+            if learner.interrupted:
+                return
+
+    def result(self, started: float) -> LearnResult:
+        """Score the learner's policy as it stands."""
+        learner, problem = self.learner, self.problem
+        policy = self._policy(learner.strategy())
+        score = problem.score(policy, self.trial) if self.trial else UNSCORED
+        found = problem.findings(policy, score, learner.source) if self.trial else {}
+        result = LearnResult(
+            **asdict(score),
+            **found,
+            policy=policy,
+            formula=str(problem.requirement),
+            notes=problem.requirement.notes,
+            error_bound=problem.error_bound(),
+            method=self.method,
+            steps=learner.steps,
+            stopped=learner.stopped or "budget",
+            estimate=learner.estimate,
+            least_probability=learner.least_probability,
+            interventions=learner.interventions if learner.source.is_shielded else None,
+            statistics=tuple(learner.history.statistics),
+            seconds=time.perf_counter() - started,
+            _session=self,
+        )
+        return replace(result, explanation=result.explanation + self._shortfall(result))
+
+    def curve(self, result: LearnResult) -> list[CurvePoint]:
+        """The score of each snapshot up to a result, and of its own policy."""
+        trial = replace(self.trial or Trial(), runs=_CURVE_RUNS)
+        earlier = [(steps, self._policy(strategy)) for steps, strategy in self.learner.history.snapshots if steps < result.steps]
+        scores = [(steps, self.problem.score(policy, trial)) for steps, policy in [*earlier, (result.steps, result.policy)]]
+        return [CurvePoint(steps, (score.satisfied if score.runs else score.probability) or 0.0) for steps, score in scores]
+
+    def _policy(self, strategy: Strategy) -> Policy:
+        return self.learner.source.policy(str(self.problem.requirement), self.learner.tables, strategy)
+
+    def _shortfall(self, result: LearnResult) -> tuple[str, ...]:
+        """Why the policy is, or may be, short of the optimum."""
+        achieved = result.probability if result.abstract_probability is None else result.abstract_probability
+        if result.optimum is not None and achieved is not None:
+            is_short = achieved < result.optimum - _NEAR
+        else:
+            is_short = result.stopped != "evidence" and max(result.upper or 0.0, 0.0 if self.trial else result.estimate or 1.0) < 0.5
+        if not is_short:
+            return ()
+        learner = self.learner
+        causes = {
+            "interrupted": "learning was interrupted; resume() goes on",
+            "budget": f"the budget of {result.steps:,} steps ran out; resume() or a larger steps= goes on",
+            "evidence": f"the samples misled, or a transition is rarer than {result.least_probability}; lower least_probability=",
+        }
+        reasons = [causes[result.stopped]]
+        if isinstance(learner, QLearner) and learner.method.reward in ("marked", "frontier", "environment"):
+            reasons.append(f"the {learner.method.reward} reward has no guarantee: its best policy may not be the formula's")
+        if learner.source.is_shielded:
+            reasons.append("the shield may rule out the risks that the optimum takes")
+        return tuple(reasons)
+
+
+def _require_suitable(problem: Problem, method: Method | Auto, shield: Shield | None) -> None:
+    requirement = problem.requirement
+    if requirement.direction == "min":
+        raise FormulaError(f"learn maximises, but the query says Pmin; learn !({requirement}) instead")
+    if shield is not None and not isinstance(shield, Shield):
+        raise LtlSynthError(f"shield= takes the result of synthesize_shield or load_shield, not {type(shield).__name__}")
+    if isinstance(method, Method) and method.correction != "mask" and shield is None:
+        raise LtlSynthError("correction= says how to learn from a shield's corrections, so it needs shield=")
+    if isinstance(method, Method) and method.reward == "average" and not is_absolute_liveness(requirement.deterministic()):
+        raise FormulaError(
+            f"the average reward needs an absolute liveness property, and {requirement} is none: "
+            "a finite prefix can spoil it. Use a method with resets."
+        )

@@ -1,0 +1,41 @@
+"""From what the user passed to a problem."""
+
+import sys
+from typing import Any
+
+from ltlsynth.api.problem import Problem
+from ltlsynth.automata.requirement import Specification
+from ltlsynth.errors import LtlSynthError, ModelError
+from ltlsynth.models.loading import resolve_model
+from ltlsynth.models.mdp import MDP
+from ltlsynth.models.systems import QuantisedSystem, System
+
+
+def resolve_problem(formula: Specification, model: Any, labels: Any) -> Problem:
+    """The problem of a formula on any kind of model."""
+    model = resolve_model(model)
+    if is_environment(model):
+        from ltlsynth.api.black_box import BlackBoxProblem
+
+        return BlackBoxProblem(formula, model, labels)
+    if not isinstance(model, MDP | System | QuantisedSystem):
+        raise ModelError(
+            f"a model is an MDP, a path, a system, a process or a Gymnasium environment, not {type(model).__name__}; "
+            "arrays go through MDP.from_arrays"
+        )
+    if labels is not None:
+        raise LtlSynthError("labels= is for Gymnasium environments; this model carries its own labels")
+    if isinstance(model, MDP):
+        from ltlsynth.api.finite import FiniteProblem
+
+        return FiniteProblem(formula, model)
+    from ltlsynth.api.continuous import SystemProblem
+
+    return SystemProblem(formula, model)
+
+
+def is_environment(model: Any) -> bool:
+    """Whether this is a Gymnasium environment, quantised or not. It does not import Gymnasium."""
+    gymnasium = sys.modules.get("gymnasium")
+    kinds = (gymnasium.Env, gymnasium.vector.VectorEnv) if gymnasium else ()
+    return isinstance(model, kinds) or isinstance(getattr(model, "env", None), kinds)

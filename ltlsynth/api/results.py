@@ -1,0 +1,75 @@
+"""What ``learn`` and ``check`` hand back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ltlsynth.checking.runs import Score
+from ltlsynth.product.policy import Policy
+
+
+class CurvePoint(NamedTuple):
+    """The probability of the policy that the learner held after that many samples. From runs, the satisfied share."""
+
+    steps: int
+    probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Result(Score):
+    formula: str
+    seconds: float
+    notes: tuple[str, ...] = ()  # where the formula's text may have misled
+    explanation: tuple[str, ...] = ()  # why the probability is low
+    error_bound: float | None = None  # between a continuous system and its abstraction
+
+    def summary(self) -> dict[str, Any]:
+        """The plain fields, ready for JSON."""
+        return {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value!r}" for name, value in self.summary().items() if value not in (None, ()))
+        return f"{type(self).__name__}({shown})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CheckResult(_Result):
+    """A probability with its bounds, and a policy that has it."""
+
+    direction: str | None  # None when a given policy was checked
+    _policy: Callable[[], Policy] = field(repr=False)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """An optimal policy, or the one that was given."""
+        return self._policy()
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LearnResult(_Result):
+    """A learned policy, and its score by a checker or by runs that the learner never saw."""
+
+    policy: Any = field(repr=False)
+    method: str
+    steps: int  # samples drawn from the model in learning
+    stopped: str  # "evidence", "budget" or "interrupted"
+    optimum: float | None = None  # with no shield; for a continuous system, that of its abstraction
+    abstract_probability: float | None = None  # the policy's, on a continuous system's abstraction
+    estimate: float | None = None  # the policy's probability in the learner's own counts: no bound
+    least_probability: float | None = None  # the rarest transition that stopping on evidence assumes
+    interventions: int | None = None  # steps at which the shield withheld or replaced an action
+    statistics: tuple[dict[str, float], ...] = field(default=(), repr=False)
+    _session: Any = field(default=None, repr=False)
+
+    @cached_property
+    def curve(self) -> list[CurvePoint]:
+        """The learning curve. The policies along it are scored when this is first read."""
+        return self._session.curve(self) if self._session else []
+
+    def resume(self, steps: int | None = None, *, progress: Callable[[Any], None] | None = None) -> "LearnResult":
+        """Let the same learner go on from where it last stopped, for ``steps`` more samples."""
+        return self._session.run(steps, progress)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_session": None}  # a learner holds compiled code and environments

@@ -1,0 +1,54 @@
+"""Arguments that are small languages of their own."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ltlsynth.errors import LtlSynthError, require_choice
+
+_NAME = r"""(?:"(?:\\.|[^"\\])*"|[^\s,;{}()"][^,;{}()"]*)"""
+
+
+def assignments(texts: list[str] | None) -> dict[str, Any]:
+    """NAME=VALUE pairs, several to a text if commas part them. A value is TOML, or else plain text."""
+    values = {}
+    for text in texts or ():
+        for pair in [text] if re.search(r"[\[{]", text) else text.split(","):
+            name, equals, value = (part.strip() for part in pair.partition("="))
+            if not name or not equals:
+                raise LtlSynthError(f"expected NAME=VALUE, not {pair!r}")
+            try:
+                values[name] = tomllib.loads(f"value = {value.lower() if value in ('True', 'False') else value}")["value"]
+            except tomllib.TOMLDecodeError:
+                values[name] = value
+    return values
+
+
+def require_writable(output: Path | None, plot: Path | None) -> None:
+    """Refuse, before any work is done, a place where the results could not go."""
+    if plot:
+        require_choice("ending of a picture", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+    for path in filter(None, (output, plot)):
+        if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+            raise LtlSynthError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing or read-only'}")
+
+
+def word(text: str) -> tuple[list[set[str]], list[set[str]]]:
+    """The prefix and the cycle of a word such as ``{a} {} ({a, b} {b})``. A lone label needs no braces."""
+    parts: list[list[set[str]]] = [[]]
+    rest, closed = text.strip().removesuffix("^ω").removesuffix("^w"), False
+    while rest := rest.lstrip(" ,;\t"):
+        match = re.match(r'\{(?:"(?:\\.|[^"\\])*"|[^{}"])*\}|"(?:\\.|[^"\\])*"|[^\s,;{}()"]+|[()]', rest)
+        if not match or closed or match[0] == ("(" if len(parts) == 2 else ")"):
+            raise LtlSynthError(f"cannot read the word at {rest[:20]!r}; write it like '{{a}} {{}} ({{a, b}} {{b}})'")
+        closed, rest = match[0] == ")", rest[match.end() :]
+        if match[0] == "(":
+            parts.append([])
+        elif not closed:
+            names = [name.strip() for name in re.findall(_NAME, match[0])]
+            parts[-1].append({re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] == '"' else name for name in names})
+    if len(parts) == 2 and not (closed and parts[1]):
+        raise LtlSynthError("the word's cycle is empty, or lacks its closing bracket")
+    return parts[0], parts[1] if closed else []

@@ -1,0 +1,191 @@
+"""The commands. Each imports what it needs only when it runs, so that --help is instant."""
+
+import gc
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ltlsynth.errors import LtlSynthError
+
+app = typer.Typer(
+    help="From an LTL requirement to a learned policy, a shield, and a probability that can be trusted.\n\n"
+    "Example: ltlsynth learn '!lava U (key & (!lava U door))' examples/warehouse.toml",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Formula = Annotated[str, typer.Argument(help="An LTL formula, or a .hoa file.", metavar="FORMULA")]
+Model = Annotated[Path, typer.Argument(help="A .toml, .prism, .nm, .jani or .drn file.", metavar="MODEL")]
+Constants = Annotated[list[str] | None, typer.Option("--const", "-c", metavar="NAME=VALUE", help="A PRISM or JANI constant.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int, typer.Option(help="One seed gives one result.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the result in this file.")]
+Plot = Annotated[Path | None, typer.Option(help="Draw the result in this .png, .svg or .pdf file.")]
+Show = Annotated[bool, typer.Option("--show", help="Print the policy: arrows on a grid, or else a table.")]
+
+
+@app.command()
+def learn(
+    formula: Formula,
+    model: Model,
+    method: Annotated[str, typer.Option(help="auto, q, zeta, average, ...; see docs/learning.md.")] = "auto",
+    steps: Annotated[float | None, typer.Option(metavar="N", help="Draw at most this many samples.")] = None,
+    option: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the method.")] = None,
+    shield: Annotated[Path | None, typer.Option(help="Learn under this saved shield.")] = None,
+    rewards: Annotated[str | None, typer.Option(help="The model's reward structure, if it has several.")] = None,
+    threads: Annotated[int, typer.Option(help="Threads for the Q-learning methods.")] = 1,
+    verify: Annotated[bool, typer.Option(help="Score the finished policy.")] = True,
+    seed: Seed = 0,
+    const: Constants = None,
+    output: Output = None,
+    plot: Plot = None,
+    show: Show = False,
+    json: Json = False,
+) -> None:
+    """Learn a policy from samples, and report its probability.
+
+    Example: ltlsynth learn '!lava U (key & (!lava U door))' examples/warehouse.toml --show -o policy.zip
+    """
+    import ltlsynth as ls
+    from ltlsynth.cli import inputs, printing, progress
+
+    inputs.require_writable(output, plot)
+    world = ls.load_model(model, constants=inputs.assignments(const), rewards=rewards)
+    settings = {"method": method, "steps": steps, "seed": seed, "threads": threads, "verify": verify}
+    settings |= {"shield": shield and ls.load_shield(shield), **inputs.assignments(option)}
+    with progress.reporting("learning") as report:
+        result = ls.learn(formula, world, progress=lambda done: report(*done), **settings)  # type: ignore[arg-type]
+    printing.result(result, world, output=output, plot=plot, show=show, json=json)
+    if result.stopped == "interrupted":
+        raise typer.Exit(130)
+
+
+@app.command()
+def check(
+    formula: Formula,
+    model: Model,
+    direction: Annotated[str | None, typer.Option(metavar="max|min", help="By default, max.")] = None,
+    policy: Annotated[Path | None, typer.Option(help="Check this saved policy instead of the optimum.")] = None,
+    seed: Seed = 0,
+    const: Constants = None,
+    output: Output = None,
+    plot: Plot = None,
+    show: Show = False,
+    json: Json = False,
+) -> None:
+    """Compute the optimum, or a saved policy's probability, between proved bounds.
+
+    Example: ltlsynth check '!lava U door' examples/warehouse.toml --policy policy.zip
+    """
+    import ltlsynth as ls
+    from ltlsynth.cli import inputs, printing, progress
+
+    inputs.require_writable(output, plot)
+    world = ls.load_model(model, constants=inputs.assignments(const))
+    with progress.reporting("checking"):
+        result = ls.check(formula, world, direction=direction, policy=policy and ls.load_policy(policy), explain=True, seed=seed)
+        printing.result(result, world, output=output, plot=plot, show=show, json=json)
+
+
+@app.command()
+def shield(
+    formula: Formula,
+    model: Model,
+    risk: Annotated[float, typer.Option(help="The probability of ever violating that may be spent.")] = 0.0,
+    const: Constants = None,
+    output: Output = None,
+    plot: Plot = None,
+    json: Json = False,
+) -> None:
+    """Make a shield for the safety part of a formula, and show its winning region.
+
+    Example: ltlsynth shield 'G !lava' examples/warehouse.toml --risk 0.2 -o shield.zip
+    """
+    import ltlsynth as ls
+    from ltlsynth.cli import inputs, printing, progress
+
+    inputs.require_writable(output, plot)
+    world = ls.load_model(model, constants=inputs.assignments(const))
+    with progress.reporting("solving the game"):
+        made = ls.synthesize_shield(formula, world, risk=risk)
+    printing.shield(made, world, output=output, plot=plot, json=json)
+
+
+@app.command()
+def automaton(
+    formula: Formula,
+    kind: Annotated[str, typer.Option(help="auto, dfa, dba, gba, nba or ldba.")] = "auto",
+    word: Annotated[str | None, typer.Option(help="Step through a word: letters in braces, a cycle in brackets.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a .svg, .png, .pdf, .dot or .hoa file.")] = None,
+    json: Json = False,
+) -> None:
+    """Show a formula's automaton, and what it does on a word.
+
+    Example: ltlsynth automaton 'G (request -> F grant)' --word '{request} {} ({grant} {request})' -o automaton.svg
+    """
+    from ltlsynth.cli import workbench
+
+    workbench.show(formula, kind, word, output, json)
+
+
+@app.command()
+def simulate(
+    policy: Annotated[Path, typer.Argument(help="A saved policy.", metavar="POLICY")],
+    model: Model,
+    steps: Annotated[int, typer.Option(metavar="N", help="Stop after this many steps.")] = 100,
+    seed: Seed = 0,
+    const: Constants = None,
+    json: Json = False,
+) -> None:
+    """Run a saved policy once.
+
+    Example: ltlsynth simulate policy.zip examples/warehouse.toml --steps 50
+    """
+    import ltlsynth as ls
+    from ltlsynth.cli import inputs, printing, progress
+
+    world = ls.load_model(model, constants=inputs.assignments(const))
+    with progress.reporting("simulating"):
+        run = ls.simulate(ls.load_policy(policy), world, steps=steps, seed=seed)
+    printing.run(run, world, json=json)
+
+
+@app.command()
+def run(
+    experiment: Annotated[Path, typer.Argument(help="An experiment's TOML file.", metavar="EXPERIMENT")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder of results; by default results/NAME.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Local processes; by default one per core.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    scale: Annotated[float, typer.Option(help="Shrink the budgets, seeds and searches by this factor, for a trial.")] = 1.0,
+    json: Json = False,
+) -> None:
+    """Run a study of methods over seeds, or resume it, and write CSV files, policies and an HTML report.
+
+    Example: ltlsynth run examples/experiments/grids/safe_navigation.toml --output results/navigation
+    """
+    from ltlsynth.cli import printing, progress
+    from ltlsynth.experiments import run_study
+
+    with progress.reporting("runs") as report:
+        folder = output or Path("results", experiment.stem)
+        study = run_study(experiment, folder, workers=workers, cluster=cluster, scale=scale, progress=report)
+    printing.study(study, json=json)
+    if study.failures:
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    """Run a command; a user's mistake ends as a short message."""
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    try:
+        app()
+    except LtlSynthError as error:
+        sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: the job does not fit in memory")
+    finally:
+        gc.freeze()  # so that exiting does not walk them all

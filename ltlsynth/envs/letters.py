@@ -1,0 +1,60 @@
+"""Numbering the letters that a black box shows."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from ltlsynth.arrays import Array
+from ltlsynth.automata.tables import letter_rows
+from ltlsynth.errors import LimitError
+from ltlsynth.logic.semantics import label_set
+from ltlsynth.product.arena import MAX_LETTERS
+
+ALL_LETTERS_UP_TO = 8  # atoms
+
+
+class Alphabet(Protocol):
+    """The letters over some atoms, and whether more may come."""
+
+    atoms: tuple[str, ...]
+    more_letters: bool
+
+    @property
+    def letters(self) -> Array:
+        """A [letter, atom] array."""
+
+
+class LetterBook:
+    """With few atoms it holds every letter from the start; with more, it adds them as they appear."""
+
+    def __init__(self, atoms: tuple[str, ...]) -> None:
+        self.atoms, self.more_letters = atoms, len(atoms) > ALL_LETTERS_UP_TO
+        rows = np.zeros((1, len(atoms)), bool) if self.more_letters else every_letter(len(atoms))
+        self._numbers = {frozenset(np.compress(row, atoms).tolist()): number for number, row in enumerate(rows)}
+        self._of_labels: dict[frozenset[str], int] = {}
+        self.seen: set[str] = set()  # every label shown, also those that the formula lacks
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @property
+    def letters(self) -> Array:
+        """The letters so far, as a [letter, atom] array."""
+        return letter_rows(list(self._numbers), self.atoms)
+
+    def number(self, labels: Any) -> int:
+        """The letter of what a labelling function returned."""
+        shown = frozenset(labels) if type(labels) is set else label_set(labels)
+        if (number := self._of_labels.get(shown)) is None:
+            number = self._numbers.setdefault(shown.intersection(self.atoms), len(self._numbers))
+            if number >= MAX_LETTERS:
+                raise LimitError(f"the environment shows more than the limit of {MAX_LETTERS:,} different sets of labels")
+            if len(self._of_labels) < MAX_LETTERS:
+                self._of_labels[shown] = number
+                self.seen |= shown
+        return number
+
+
+def every_letter(atoms: int) -> Array:
+    """All the letters over that many atoms; letter i holds atom k if bit k of i is set."""
+    return (np.arange(1 << atoms)[:, None] >> np.arange(atoms) & 1).astype(bool)

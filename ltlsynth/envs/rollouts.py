@@ -1,0 +1,100 @@
+"""Many runs of a controller on a system's true dynamics, at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ltlsynth.arrays import Array
+from ltlsynth.automata.tables import Tables
+from ltlsynth.envs.dynamics import Dynamics
+from ltlsynth.errors import ModelError
+from ltlsynth.models.regions import OUTSIDE, contains
+from ltlsynth.models.systems import System
+from ltlsynth.product.observers import UNSEEN, Quantised
+from ltlsynth.product.policy import Policy
+
+
+class Rollouts(NamedTuple):
+    """The verdict of each run, the step at which each atom first held in it, and the first runs' states."""
+
+    verdicts: list[str]
+    arrivals: dict[str, Array]  # NaN where it never did
+    paths: list[Array]
+
+
+class Steering(Protocol):
+    """Chooses the inputs of the runs that are still going."""
+
+    def __call__(self, runs: Array, states: Array, truth: dict[str, Array]) -> Array: ...
+
+
+def steering_of(policy: Policy, system: System, runs: int) -> Steering:
+    """A tabular policy, for many runs at once."""
+    tracker, observer = policy.tracker, policy.tracker.observer
+    if not isinstance(observer, Quantised) or observer.cells.dimension != system.dimension:
+        raise ModelError(f"the policy does not fit the system, whose states are {system.dimension} real numbers")
+    if (policy.num_actions != len(system.inputs)).any() or not set(tracker.atoms) <= system.names:
+        raise ModelError("the policy does not fit the system: it was made for other inputs or regions")
+    if policy.shield:
+        return _one_by_one(policy, system, runs)
+    memory, column = np.full(runs, tracker.initial), letter_finder(tracker.atoms, tracker.letters)
+
+    def steer(going: Array, states: Array, truth: dict[str, Array]) -> Array:
+        rows = observer.rows_of_cells(observer.cells.numbers(states))
+        after, known = tracker.successor[memory[going], column(truth)], rows != UNSEEN
+        after[known] = policy.jumps[rows[known], after[known]]
+        memory[going], actions = after, np.zeros(len(going), int)
+        actions[known] = policy.actions[rows[known], after[known]]
+        return system.inputs[actions]
+
+    return steer  # type: ignore[return-value]
+
+
+def _one_by_one(policy: Policy, system: System, runs: int) -> Steering:
+    agents = [policy.controller() for _ in range(runs)]
+
+    def steer(going: Array, states: Array, truth: dict[str, Array]) -> Array:
+        labels = [[name for name, held in truth.items() if held[row]] for row in range(len(going))]
+        return system.inputs[[agents[run].act(*seen) for run, seen in zip(going, zip(states, labels, strict=True), strict=True)]]
+
+    return steer  # type: ignore[return-value]
+
+
+def letter_finder(atoms: tuple[str, ...], letters: Array) -> Callable[[dict[str, Array]], Array]:
+    """A function from the truth of each atom in some runs to their letters."""
+    column = np.zeros(1 << len(atoms), int)
+    column[letters @ (1 << np.arange(len(atoms)))] = np.arange(len(letters))
+    return lambda truth: column[sum(truth[name].astype(int) << bit for bit, name in enumerate(atoms))]
+
+
+def roll_out(
+    system: System, steer: Steering, monitor: Tables, runs: int, horizon: int, random: np.random.Generator, paths: int = 0
+) -> Rollouts:
+    """Run until the monitor decides, the bounds are left, or the horizon is reached."""
+    columns, column = monitor.with_endings(), letter_finder(monitor.atoms, monitor.letters)
+    dynamics, going = Dynamics(system, tuple(system.regions), runs), np.arange(runs)
+    memory, dynamics.states[:] = np.full(runs, monitor.initial), system.starts(runs, random)
+    arrivals = {name: np.full(runs, np.nan) for name in system.names}
+    traces: list[list[Array]] = [[] for _ in range(min(paths, runs))]
+    for step in range(horizon + 1):
+        dynamics.moving[:] = step > 0
+        dynamics.advance(len(going))
+        states = dynamics.states[: len(going)]
+        inside, judged = system.inside(states), dict(zip(dynamics.names, dynamics.truth[: len(going)].T, strict=True))
+        truth = {name: inside & (judged[name] if name in judged else contains(region, states)) for name, region in system.regions.items()}
+        truth[OUTSIDE] = ~inside
+        for name, held in truth.items():
+            arrivals[name][going[held]] = np.fmin(arrivals[name][going[held]], step)
+        for run, state in zip(going[going < paths], states, strict=False):
+            traces[run].append(state.copy())
+        memory[going] = columns.successor[memory[going], 2 * column(truth) + ~inside]
+        alive = memory[going] < monitor.won
+        going, states = going[alive], states[alive]
+        if not len(going):
+            break
+        dynamics.inputs[: len(going)] = steer(going, states, {name: held[alive] for name, held in truth.items()})
+        dynamics.states[: len(going)] = states
+        dynamics.noise[: len(going)] = random.standard_normal((len(going), system.noise_dimension))
+    verdicts = np.select([memory == monitor.won, memory == monitor.lost], ["satisfied", "violated"], "undecided")
+    return Rollouts(verdicts.tolist(), arrivals, [np.array(trace) for trace in traces])

@@ -1,0 +1,91 @@
+"""Compiled event simulation of a chain."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ltlsynth.arrays import Array
+from ltlsynth.errors import LimitError, require_count
+from ltlsynth.jit import kernel
+from ltlsynth.models.continuous_time.processes import CTMC
+from ltlsynth.splitmix import mix, tick
+
+MAX_EVENTS = 200_000_000
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """A run that enters ``states[i]`` at ``times[i]``, and is watched until ``horizon``."""
+
+    times: Array
+    states: Array
+    horizon: float
+
+    @property
+    def events(self) -> int:
+        """The number of events after the start."""
+        return len(self.times) - 1
+
+    def time_in_state(self, states: int = 0) -> Array:
+        """The share of time in each state, for at least that many states."""
+        return np.bincount(self.states, np.diff(self.times, append=self.horizon), states) / self.horizon
+
+    def cost(self, rate: Array, discount: float = 0.0) -> float:
+        """The integral of exp(−discount · t) · rate[state]."""
+        ends = np.append(self.times, self.horizon)
+        return float(rate[self.states] @ (np.diff(-np.exp(-discount * ends)) / discount if discount else np.diff(ends)))
+
+
+class _Rows(NamedTuple):
+    start: Array
+    successor: Array
+    probability: Array
+    mean_stay: Array
+
+
+def simulate(chain: CTMC, horizon: float, seed: int, uniformized: bool = False) -> Trajectory:
+    """One run up to the horizon."""
+    return next(runs(chain, horizon, seed, uniformized))
+
+
+def runs(chain: CTMC, horizon: float, seed: int, uniformized: bool = False) -> Iterator[Trajectory]:
+    """Independent runs, without end. Equal seeds give chains of like shape the same random numbers."""
+    model = chain.uniformize() if uniformized else chain.jumps
+    rate = np.full(chain.num_states, model.rate) if uniformized else chain.exit_rate  # type: ignore[attr-defined]
+    with np.errstate(divide="ignore"):
+        rows = _Rows(model.branch_start, model.successor, model.probability, 1 / rate)
+    random, cumulative = np.random.default_rng(require_count("seed", seed, 0)), model.initial.cumsum()
+    size = min(math.ceil(1.1 * rate.max() * horizon) + 100, _CHUNK)
+    while True:
+        first = np.searchsorted(cumulative, random.random() * cumulative[-1], "right")
+        counter, times, states = random.integers(2**64, size=1, dtype=np.uint64), [np.zeros(1)], [np.array([first], np.uint32)]
+        while len(times) == 1 or len(times[-1]) == size:
+            if len(times) * size > MAX_EVENTS:
+                raise LimitError(f"the run has more than the limit of {MAX_EVENTS:,} events; shorten the horizon")
+            at, entered = np.empty(size), np.empty(size, np.uint32)
+            count = _advance(rows, times[-1][-1], states[-1][-1], horizon, counter, at, entered)
+            times.append(at[:count])
+            states.append(entered[:count])
+        yield Trajectory(np.concatenate(times), np.concatenate(states), horizon)
+
+
+@kernel
+def _advance(rows: _Rows, now: float, state: int, horizon: float, random: Array, times: Array, states: Array) -> int:
+    counter = random[0]
+    for event in range(len(times)):
+        waiting, counter = mix(tick(counter)), tick(tick(counter))
+        now -= np.log((np.int64(waiting >> np.uint64(12)) + 0.5) * 2.0**-52) * rows.mean_stay[state]
+        if now > horizon:
+            return event
+        luck, branch, passed = np.int64(mix(counter) >> np.uint64(11)) * 2.0**-53, rows.start[state], 0.0
+        for earlier in range(rows.start[state], rows.start[state + 1] - 1):
+            passed += rows.probability[earlier]
+            branch = np.uint32(branch + (passed <= luck))
+        state = rows.successor[branch]
+        times[event], states[event] = now, state
+    random[0] = counter
+    return len(times)
