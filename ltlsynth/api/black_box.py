@@ -11,7 +11,7 @@ from ltlsynth.automata.automaton import Automaton
 from ltlsynth.automata.monitor import Monitor, Verdict
 from ltlsynth.automata.requirement import Requirement, Specification
 from ltlsynth.checking.runs import Score, score_runs
-from ltlsynth.envs.gym_source import GymSource, QuantisedEnv, discrete_actions
+from ltlsynth.envs.gym_source import GymSource, QuantisedEnv
 from ltlsynth.envs.single import SingleCopy
 from ltlsynth.envs.source import Source
 from ltlsynth.errors import LtlSynthError, suggestion
@@ -44,7 +44,7 @@ class BlackBoxProblem(Problem):
         env = self.model.env if isinstance(self.model, QuantisedEnv) else self.model
         env = SingleCopy(env) if isinstance(env, gymnasium.vector.VectorEnv) else env
         horizon = min(trial.horizon or np.inf, getattr(env.spec, "max_episode_steps", None) or trial.horizon or HORIZON)
-        monitor, agent, first = Monitor(self.requirement), policy.controller(), discrete_actions(env).start
+        monitor, agent, first = Monitor(self.requirement), policy.controller(), int(getattr(env.action_space, "start", 0))
         seeds = np.random.default_rng([trial.seed, 1]).integers(2**31, size=1).tolist()
         verdicts = []
         for _ in range(trial.runs or RUNS):

@@ -66,8 +66,7 @@ class SystemProblem(Problem):
         return Checker(self.requirement, self.quantised.abstraction())
 
     def deployable(self, made: Deployed) -> Deployed:
-        cells, regions, atoms = self.quantised.cells, self.system.regions, made.tracker.atoms
-        boxes = None if any(callable(regions.get(name)) for name in atoms) else Boxes.of(regions, atoms, cells.dimension)
+        cells, boxes = self.quantised.cells, self.system.boxes(made.tracker.atoms)
         tracker = replace(made.tracker, observer=Quantised(cells, np.arange(cells.count + 1), boxes))
         return replace(made, tracker=tracker, **({"inputs": self.system.inputs} if isinstance(made, Policy) else {}))  # type: ignore[arg-type]
 
@@ -98,7 +97,7 @@ class SystemProblem(Problem):
         """Fresh runs on the true dynamics, and their horizon."""
         runs, steps = trial.runs or RUNS, trial.horizon or (HORIZON if self.horizon is None else self.horizon)
         monitor = lower(good_for_mdps(self.requirement.deterministic()), every_letter(len(self.requirement.atoms)))
-        steer = steering_of(policy, self.system, runs) if isinstance(policy, Policy) else policy.steering(self.system, runs)
+        steer = steering_of(policy, self.system, runs)
         return roll_out(self.system, steer, monitor, runs, steps, np.random.default_rng([trial.seed, 1]), paths), steps
 
     def score(self, policy: Policy, trial: Trial) -> Score:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ltlsynth.api.problem import Problem, Trial
 from ltlsynth.api.resolving import resolve_problem
 from ltlsynth.api.results import CurvePoint, LearnResult
@@ -39,7 +41,6 @@ def learn(
     runs: int | None = None,
     horizon: int | None = None,
     confidence: float = 0.99,
-    statistics: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> LearnResult:
@@ -50,32 +51,45 @@ def learn(
     otherwise by ``runs`` fresh runs of at most ``horizon`` steps. One seed and thread count give one result.
     """
     started, trial = time.perf_counter(), Trial(seed, runs, horizon, confidence)
-    threads, problem = require_count("threads", threads, 1, 64), resolve_problem(formula, model, labels)
+    training = prepare(formula, model, method=method, labels=labels, shield=shield, threads=threads, trial=trial, verify=verify, **options)
+    if curriculum:
+        if steps is not None:
+            raise LtlSynthError("each stage of a curriculum has its own steps, so steps= must be left out")
+        training.teach(curriculum, progress)
+        return training.result(started)
+    return training.run(steps, progress, started)
+
+
+def prepare(
+    formula: Specification,
+    model: Any,
+    *,
+    method: str,
+    labels: Any = None,
+    shield: Shield | None = None,
+    threads: int = 1,
+    trial: Trial | None = None,
+    verify: bool = True,
+    **options: Any,
+) -> "Training":
+    """Check the arguments of ``learn`` and set up the learner, without drawing a sample."""
+    threads, problem, seed = require_count("threads", threads, 1, 64), resolve_problem(formula, model, labels), trial.seed if trial else 0
     options = {name: value for name, value in options.items() if value is not None}
     chosen = resolve_method(method, options)
     if isinstance(chosen, Auto) and (defaults := problem.defaults()) is not None:
         chosen = resolve_method("q", defaults | options)
     _require_suitable(problem, chosen, shield)
-    source, automaton = problem.source(chosen, shield, trial.seed)
+    source, automaton = problem.source(chosen, shield, seed)
     if threads > 1 and source.world.function:
         raise LtlSynthError("threads= needs a finite model; an environment or a system is stepped by one thread")
-    learner: Learner
     if isinstance(chosen, Auto):
-        learner = AutoLearner(source, automaton, chosen, trial.seed)
-    else:
-        learner = QLearner(source, automaton, chosen, trial.seed, threads, statistics)
-    name = "q" if method == "auto" and isinstance(chosen, Method) else method
-    session = Session(problem, learner, name, trial if verify else None)
-    if curriculum:
-        if steps is not None:
-            raise LtlSynthError("each stage of a curriculum has its own steps, so steps= must be left out")
-        session.teach(curriculum, progress)
-        return session.result(started)
-    return session.run(steps, progress, started)
+        return Training(problem, AutoLearner(source, automaton, chosen, seed), method, trial if verify else None)
+    learner = QLearner(source, automaton, chosen, seed, threads)
+    return Training(problem, learner, "q" if method == "auto" else method, trial if verify else None)
 
 
 @dataclass(frozen=True, eq=False)
-class Session:
+class Training:
     """A learner with its problem. The learner never sees the problem."""
 
     problem: Problem
@@ -127,15 +141,19 @@ class Session:
             interventions=learner.interventions if learner.source.is_shielded else None,
             statistics=tuple(learner.history.statistics),
             seconds=time.perf_counter() - started,
-            _session=self,
+            _training=self,
         )
         return replace(result, explanation=result.explanation + self._shortfall(result))
 
-    def curve(self, result: LearnResult) -> list[CurvePoint]:
-        """The score of each snapshot up to a result, and of its own policy."""
+    def curve(self, result: LearnResult, points: int | None) -> list[CurvePoint]:
+        """The scores of the snapshots up to a result, or of that many spread geometrically, ending with its own."""
         trial = replace(self.trial or Trial(), runs=_CURVE_RUNS)
-        earlier = [(steps, self._policy(strategy)) for steps, strategy in self.learner.history.snapshots if steps < result.steps]
-        scores = [(steps, self.problem.score(policy, trial)) for steps, policy in [*earlier, (result.steps, result.policy)]]
+        earlier = [snapshot for snapshot in self.learner.history.snapshots if snapshot.steps < result.steps]
+        if points is not None and len(earlier) >= points:
+            wanted = np.geomspace(earlier[0].steps, result.steps, points)[:-1]
+            earlier = [earlier[index] for index in np.unique(np.searchsorted([steps for steps, _ in earlier], wanted * 0.999).clip(max=len(earlier) - 1))]
+        scores = [(steps, self.problem.score(self._policy(strategy), trial)) for steps, strategy in earlier]
+        scores.append((result.steps, result if self.trial else self.problem.score(result.policy, trial)))
         return [CurvePoint(steps, (score.satisfied if score.runs else score.probability) or 0.0) for steps, score in scores]
 
     def _policy(self, strategy: Strategy) -> Policy:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ltlsynth.checking.runs import Score
+from ltlsynth.errors import LtlSynthError
 from ltlsynth.product.policy import Policy
 
 
@@ -60,16 +61,22 @@ class LearnResult(_Result):
     least_probability: float | None = None  # the rarest transition that stopping on evidence assumes
     interventions: int | None = None  # steps at which the shield withheld or replaced an action
     statistics: tuple[dict[str, float], ...] = field(default=(), repr=False)
-    _session: Any = field(default=None, repr=False)
+    _training: Any = field(default=None, repr=False)
 
     @cached_property
     def curve(self) -> list[CurvePoint]:
         """The learning curve. The policies along it are scored when this is first read."""
-        return self._session.curve(self) if self._session else []
+        return self.sampled_curve(None)
+
+    def sampled_curve(self, points: int | None) -> list[CurvePoint]:
+        """The learning curve at no more than that many points, which costs less to score."""
+        return self._training.curve(self, points) if self._training else []
 
     def resume(self, steps: int | None = None, *, progress: Callable[[Any], None] | None = None) -> "LearnResult":
         """Let the same learner go on from where it last stopped, for ``steps`` more samples."""
-        return self._session.run(steps, progress)
+        if self._training is None:
+            raise LtlSynthError("this result has no learner to resume: it was pickled, or comes from deep learning")
+        return self._training.run(steps, progress)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_session": None}  # a learner holds compiled code and environments
+        return vars(self) | {"_training": None}  # a learner holds compiled code and environments

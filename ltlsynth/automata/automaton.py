@@ -3,7 +3,7 @@
 A run is accepting when it shows every colour infinitely often. A missing edge rejects.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -153,8 +153,8 @@ class Automaton:
 
         return to_networkx(self)
 
-    def to_dot(self, highlight: int | None = None) -> str:
-        """The Graphviz source of a picture, with one state filled if asked."""
+    def to_dot(self, highlight: Collection[int] = ()) -> str:
+        """The Graphviz source of a picture, with some states filled if asked."""
         from ltlsynth.automata.drawing import to_dot
 
         return to_dot(self, highlight)

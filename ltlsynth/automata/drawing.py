@@ -2,17 +2,18 @@
 
 import html
 import itertools
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ltlsynth.automata.automaton import Automaton, Edge
+from ltlsynth.automata.palette import PALETTE
 from ltlsynth.errors import LimitError, require_choice
 from ltlsynth.files import PathLike, replacing
 
 if TYPE_CHECKING:
     import networkx
 
-PALETTE = ("#1f77b4", "#e07b00", "#2ca02c", "#9467bd", "#d62728", "#8c564b", "#e377c2", "#17becf")
 MAX_DRAWN_EDGES = 1500
 _FILLS = ("#bcd9f0", "#ffe2a8", "#c5e8bf", "#ddcdee")
 
@@ -33,7 +34,7 @@ def to_networkx(automaton: Automaton) -> "networkx.MultiDiGraph":
     return graph
 
 
-def to_dot(automaton: Automaton, highlight: int | None = None) -> str:
+def to_dot(automaton: Automaton, highlight: Collection[int] = ()) -> str:
     """Graphviz source: double circles or coloured edges accept, jumps are dashed, forbidden states crossed out."""
     on_states = automaton.is_state_based and automaton.num_colours == 1
     marked = automaton.marked if on_states else frozenset()
@@ -54,7 +55,7 @@ def to_dot(automaton: Automaton, highlight: int | None = None) -> str:
             style = f'label=<<S>{html.escape(_printable(name))}</S><BR/>×>, color="#b00020", fontcolor="#b00020"'
         elif state in marked:
             style += f', shape=doublecircle, color="{PALETTE[0]}"'
-        fill = "#ffd54f" if state == highlight else fills.get(state, "white")
+        fill = "#ffd54f" if state in highlight else fills.get(state, "white")
         lines.append(f'{state} [{style}, fillcolor="{fill}"];')
     for (source, target), edges in itertools.groupby(automaton.edges, lambda edge: (edge.source, edge.target)):
         lines.append(f"{source} -> {target} [{_arrow_style(automaton, list(edges), on_states)}];")

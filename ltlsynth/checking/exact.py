@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ltlsynth.arrays import owners
+from ltlsynth.arrays import Array, owners
 from ltlsynth.automata.automaton import Automaton
 from ltlsynth.automata.lowering import lower
 from ltlsynth.automata.requirement import Requirement
+from ltlsynth.automata.tables import Tables
 from ltlsynth.checking.optimum import Optimum, maximise
 from ltlsynth.checking.runs import Score
 from ltlsynth.errors import FormulaError
 from ltlsynth.graphs.attractors import can_reach
 from ltlsynth.models.mdp import MDP
-from ltlsynth.product.arena import Arena, Labelling, arena, labelling
+from ltlsynth.product.arena import ROOT, Arena, Labelling, arena, labelling
 from ltlsynth.product.observers import observer_of
 from ltlsynth.product.policy import Policy
 from ltlsynth.product.product import WON, build_product
@@ -41,9 +42,14 @@ class Checker:
         """An automaton that is good for this model."""
         return self.requirement.automaton(self.labelling.letters)
 
+    @cached_property
+    def tables(self) -> Tables:
+        """That automaton over the model's letters."""
+        return lower(self.automaton, self.labelling.letters)
+
     def solve(self, automaton: Automaton | None = None) -> Optimum:
         """The greatest probability that the requirement's automaton, or another over its atoms, accepts."""
-        tables = lower(automaton or self.automaton, self.labelling.letters)
+        tables = lower(automaton, self.labelling.letters) if automaton else self.tables
         return maximise(build_product(arena(self.mdp, self.labelling.of_state), tables))
 
     def solve_negation(self) -> Optimum:
@@ -57,8 +63,17 @@ class Checker:
 
     def score(self, policy: Policy) -> Score:
         """The probability that the policy's runs satisfy the requirement, whatever its own automaton believes."""
-        tables = lower(self.automaton, self.labelling.letters)
-        return score_of(maximise(build_product(self._chain(policy), tables)))
+        return score_of(maximise(build_product(self._chain(policy), self.tables)))
+
+    def values(self, policy: Policy) -> Array:
+        """[policy's memory, state] its probability from there, as its own runs arrive; NaN where they never do."""
+        chain = under_policy(self.mdp, policy)
+        optimum = maximise(build_product(arena(chain.mdp, self.labelling.of_state[chain.origin]), self.tables))
+        nodes = np.flatnonzero(optimum.product.state != ROOT)
+        at = optimum.product.state[nodes] - 1
+        values = np.full((policy.tracker.memories, self.mdp.num_states), np.nan)
+        np.fmax.at(values, (chain.memory[at], chain.origin[at]), optimum.lower[nodes])
+        return values
 
     def negation_bound(self, policy: Policy, zeta: float) -> float:
         """1 − the greatest chance of reaching a sink that each accepting step of the negation enters with 1 − ζ."""
@@ -72,7 +87,7 @@ class Checker:
 
         if self.automaton.jumps:
             raise FormulaError("rounds are counted by a deterministic automaton, and this formula has none")
-        product = build_product(self._chain(policy), lower(self.automaton, self.labelling.letters))
+        product = build_product(self._chain(policy), self.tables)
         graph, forward = product.graph, product.graph.forward
         if maximise(product).lower[product.root] > 0:
             return math.inf

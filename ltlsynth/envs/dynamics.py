@@ -17,7 +17,7 @@ from numba.extending import intrinsic, is_jitted
 from ltlsynth.arrays import Array
 from ltlsynth.envs.world import call
 from ltlsynth.errors import ModelError
-from ltlsynth.jit import cached, helper, kernel
+from ltlsynth.jit import cached, kernel
 from ltlsynth.models.linear import LinearSystem
 from ltlsynth.models.systems import System
 
@@ -39,7 +39,7 @@ def directory(arrays: Sequence[Array]) -> Array:
     return np.array([(array.ctypes.data, len(array), array.size // max(len(array), 1)) for array in arrays], np.int64)
 
 
-@helper
+@numba.njit(forceinline=True)
 def entry(context: int, index: int, dtype: Any) -> Array:
     """The array at an index of the directory whose address is ``context``, with two axes."""
     address, rows, columns = carray(_pointer(context + 24 * index), 3, np.int64)
@@ -119,7 +119,7 @@ def callback(function: Callable[[int, int], None]) -> Callable[[], Any]:
 
     @functools.cache
     def compiled() -> Any:
-        code = cached(CFunc(function, ((types.int64, types.int64), types.void), {}, {"error_model": "numpy", "_nrt": False}), function.__module__)
+        code = cached(CFunc(function, ((types.int64, types.int64), types.void), {}, {"error_model": "numpy"}), function.__module__)
         code.compile()
         return code
 

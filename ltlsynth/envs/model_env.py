@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ltlsynth.arrays import Array
+from ltlsynth.automata.palette import PALETTE
 from ltlsynth.errors import LtlSynthError, ModelError, require_choice
 from ltlsynth.models.loading import resolve_model
 from ltlsynth.models.mdp import MDP
@@ -15,7 +16,6 @@ from ltlsynth.models.systems import QuantisedSystem, System
 from ltlsynth.product.simulation import draw_map
 
 _PIXELS = 24  # of a cell
-_COLOURS = np.array([(78, 160, 92), (224, 123, 0), (31, 119, 180), (148, 103, 189), (214, 39, 40), (23, 190, 207)])
 
 
 def labels_from_info(_observation: Any, info: dict) -> Any:
@@ -101,7 +101,7 @@ class ModelEnv(_Rendering):
         board = np.full((*(mdp.layout.walls.shape if mdp.layout else (side, side)), 3), 70, np.uint8)
         board[tuple(cells.T)] = 245
         for index, mask in enumerate(mdp.labels.values()):
-            board[tuple(cells[mask].T)] = _COLOURS[index % len(_COLOURS)]
+            board[tuple(cells[mask].T)] = list(bytes.fromhex(PALETTE[index % len(PALETTE)][1:]))
         size = int(np.clip(1000 // max(board.shape), 2, _PIXELS))
         picture, (top, left) = board.repeat(size, axis=0).repeat(size, axis=1), cells[self.state] * size
         if size > 4:

@@ -1,7 +1,7 @@
 """Many runs of a controller on a system's true dynamics, at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ltlsynth.envs.dynamics import Dynamics
 from ltlsynth.errors import ModelError
 from ltlsynth.models.regions import OUTSIDE, contains
 from ltlsynth.models.systems import System
+from ltlsynth.product.neural import NeuralPolicy
 from ltlsynth.product.observers import UNSEEN, Quantised
 from ltlsynth.product.policy import Policy
 
@@ -23,14 +24,14 @@ class Rollouts(NamedTuple):
     paths: list[Array]
 
 
-class Steering(Protocol):
-    """Chooses the inputs of the runs that are still going."""
-
-    def __call__(self, runs: Array, states: Array, truth: dict[str, Array]) -> Array: ...
+# From the runs still going, their states, and the truth of each atom in them, to their inputs.
+Steering: TypeAlias = Callable[[Array, Array, dict[str, Array]], Array]
 
 
-def steering_of(policy: Policy, system: System, runs: int) -> Steering:
-    """A tabular policy, for many runs at once."""
+def steering_of(policy: Policy | NeuralPolicy, system: System, runs: int) -> Steering:
+    """A policy, for many runs at once."""
+    if isinstance(policy, NeuralPolicy):
+        return _one_by_one(policy, system, runs)
     tracker, observer = policy.tracker, policy.tracker.observer
     if not isinstance(observer, Quantised) or observer.cells.dimension != system.dimension:
         raise ModelError(f"the policy does not fit the system, whose states are {system.dimension} real numbers")
@@ -48,17 +49,18 @@ def steering_of(policy: Policy, system: System, runs: int) -> Steering:
         actions[known] = policy.actions[rows[known], after[known]]
         return system.inputs[actions]
 
-    return steer  # type: ignore[return-value]
+    return steer
 
 
-def _one_by_one(policy: Policy, system: System, runs: int) -> Steering:
+def _one_by_one(policy: Policy | NeuralPolicy, system: System, runs: int) -> Steering:
     agents = [policy.controller() for _ in range(runs)]
 
     def steer(going: Array, states: Array, truth: dict[str, Array]) -> Array:
         labels = [[name for name, held in truth.items() if held[row]] for row in range(len(going))]
-        return system.inputs[[agents[run].act(*seen) for run, seen in zip(going, zip(states, labels, strict=True), strict=True)]]
+        actions = np.array([agents[run].act(state, shown) for run, state, shown in zip(going, states, labels, strict=True)])
+        return system.inputs[actions] if actions.ndim == 1 else actions
 
-    return steer  # type: ignore[return-value]
+    return steer
 
 
 def letter_finder(atoms: tuple[str, ...], letters: Array) -> Callable[[dict[str, Array]], Array]:

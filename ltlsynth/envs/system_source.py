@@ -72,8 +72,7 @@ class SystemSource(Source):
 
     def policy(self, formula: str, tables: Tables, strategy: Strategy) -> Policy:
         rows, system = len(strategy.action) - 1, self.quantised.system
-        boxes = None if self._dynamics.names else Boxes.of(system.regions, self.atoms, system.dimension)
-        observer = Quantised(self.quantised.cells, self._keys[1 : rows + 1].copy(), boxes)
+        observer = Quantised(self.quantised.cells, self._keys[1 : rows + 1].copy(), system.boxes(self.atoms))
         tracker = Tracker.of(formula, tables, observer, np.full(rows, VARIES))
         return Policy(tracker, np.full(rows, self.width, np.int32), strategy.action[1:], strategy.jump[1:], inputs=system.inputs)
 

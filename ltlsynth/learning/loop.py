@@ -21,7 +21,7 @@ from ltlsynth.splitmix import below, fraction, mix, tick
 Q, DOUBLE, SARSA, DIFFERENTIAL = range(4)
 MASK, PUNISH, REWARD = range(3)
 STEPS, EPISODES, PENDING, INTERVENTIONS, TRACED = range(5)  # entries of Team.clock
-ENVIRONMENT, AUTOMATON, FRONTIER, POTENTIAL, AVERAGE = range(5)  # entries of Extras.totals
+ENVIRONMENT, AUTOMATON, FRONTIER, POTENTIAL, AVERAGE = range(5)  # entries of Team.totals
 
 
 class Scheme(NamedTuple):
@@ -42,6 +42,7 @@ class Team(NamedTuple):
     left: Array  # [agent] int64: steps until the episode is cut
     proposed: Array  # [agent] uint32: the action before the shield corrected it
     clock: Array  # int64
+    totals: Array  # the reward from each source, and the estimate of the average reward
     random: Array  # [1] uint64
 
 
@@ -84,7 +85,6 @@ class Extras(NamedTuple):
     trace_decay: float
     trace: Array  # [slot, 3] uint32: the latest (state, memory, action) triples
     eligibility: Array  # [slot]
-    totals: Array
 
 
 @kernel
@@ -92,7 +92,7 @@ def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, extras: 
     """Learn into ``q[state, memory, action]`` until a limit of the pace, or until the world asks for a pause."""
     batch, clock, counter = team.batch, team.clock, team.random[0]
     steps, episodes, pending = clock[STEPS], clock[EPISODES], clock[PENDING]
-    threshold = _threshold(pace, extras, episodes)
+    threshold, earned = _threshold(pace, extras, episodes), 0.0
     while True:
         for agent in range(pending):
             counter = tick(counter)
@@ -104,6 +104,7 @@ def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, extras: 
                 greedy, value = _best_action(q, target, after)
                 goal = scheme.reward[memory, column] + scheme.discount[memory, column] * value
                 q[state, memory, action] += pace.learning_rate * (goal - q[state, memory, action])
+                earned += scheme.reward[memory, column]
                 following = below(bits, world.actions[target]) if explores else greedy
             else:
                 if batch.signal[agent] == IDLE:
@@ -130,6 +131,7 @@ def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, extras: 
         if world.status[PAUSE]:
             break
     clock[STEPS], clock[EPISODES], clock[PENDING], team.random[0] = steps, episodes, pending, counter
+    team.totals[AUTOMATON] += earned
 
 
 @helper
@@ -217,7 +219,7 @@ def _learn(
     bits: np.uint64,
 ) -> tuple[np.uint32, np.uint32, bool]:
     """Learn from one agent's sample. Returns its next memory and action, and whether its episode stops."""
-    batch, totals, memories = team.batch, extras.totals, len(scheme.successor)
+    batch, totals, memories = team.batch, team.totals, len(scheme.successor)
     state, own, action, column = batch.state[agent], team.memory[agent], batch.action[agent], batch.column[agent]
     side = memories * np.int64(mix(~bits) & np.uint64(1)) if extras.rule == DOUBLE else 0  # which table learns
     proposed, earned = team.proposed[agent], extras.environment_weight * batch.reward[agent]

@@ -30,16 +30,15 @@ _SOURCES = ("environment", "automaton", "frontier", "potential")
 class QLearner(Learner):
     """Tabular learning with any ``Method``. Each thread has its own copy of the table; they are merged in turn."""
 
-    def __init__(self, source: Source, automaton: Automaton, method: Method, seed: int, threads: int, record: bool) -> None:
+    def __init__(self, source: Source, automaton: Automaton, method: Method, seed: int, threads: int) -> None:
         self.source, self.automaton, self.method, self.history = source, automaton, method, History()
-        self._record, self._seed = record, seed
+        self._seed = seed
         self._lower()
         alone = method.is_solitary
         if alone and (threads > 1 or (source.fixed_agents or method.agents or 1) > 1):
             raise LtlSynthError("SARSA, counted episodes and a life without resets take one agent and one thread")
         self._agents = source.fixed_agents or method.agents or (1 if alone else None)
         self._threads, self._teams = threads, list[Team]()
-        self._totals = [np.zeros(16) for _ in range(threads)]
         self._tables = [np.zeros((0, self._sides * self.lowered.rows, source.width)) for _ in range(threads)]
         self._visits = [table.astype(np.uint32) for table in self._tables]
         self._potential, self._guidance = np.zeros((0, self.lowered.rows)), np.zeros((0, self.lowered.rows, source.width), bool)
@@ -153,7 +152,7 @@ class QLearner(Learner):
         memory = np.full(agents, min(self.tables.initial, self.lowered.rows - 1), np.uint32)
         left = np.full(agents, self._episode_lengths()[0], np.int64)
         random = stream.generate_state(16, np.uint64)  # padded, so that threads share no cache line
-        return Team(batch, memory, left, np.zeros(agents, np.uint32), np.zeros(16, np.int64), random)
+        return Team(batch, memory, left, np.zeros(agents, np.uint32), np.zeros(16, np.int64), np.zeros(16), random)
 
     def _run(self, thread: int, steps: int, episodes: int) -> None:
         team, (rate, *discounts) = self._teams[thread], self._schedule()
@@ -180,7 +179,7 @@ class QLearner(Learner):
         features = [method.rule != "q", method.counterfactual and self.lowered.rows > 1, payments.jumps.size]
         features += [method.reward != "two-discount", method.detached_frontier, method.shaping, method.undo]
         features += [method.environment_weight, method.potential, method.advice, isinstance(chance, Decay), self._visits[0].size]
-        if not any([*features, source.world.function, source.is_shielded, self._record]):
+        if not any([*features, source.world.function, source.is_shielded]):
             return None
         return Extras(
             ("q", "double", "sarsa", "differential").index(method.rule),
@@ -201,7 +200,6 @@ class QLearner(Learner):
             method.trace_decay,
             self._trace,
             self._eligibility,
-            self._totals[thread],
         )
 
     def _make_room(self) -> None:
@@ -233,7 +231,7 @@ class QLearner(Learner):
 
     def _note(self, seconds: float) -> None:
         """Record one row of statistics, and the greedy policy."""
-        steps, episodes, earned = self.steps, self._clock(loop.EPISODES), np.sum(self._totals, axis=0)[:4]
+        steps, episodes, earned = self.steps, self._clock(loop.EPISODES), np.sum([team.totals[:4] for team in self._teams], axis=0)
         last_steps, last_episodes, last_seconds, last_earned = self._last_row
         if steps == last_steps:
             return
@@ -241,12 +239,11 @@ class QLearner(Learner):
         if isinstance(chance, Decay):
             chance = chance.end + (chance.start - chance.end) * math.exp(-chance.rate * episodes)
         row = {"steps": steps, "episodes": episodes, "exploration": chance, "episode_seconds": (seconds - last_seconds) / finished}
-        if self._extras(0) is not None:
-            row |= {f"reward_{name}": float(total) / finished for name, total in zip(_SOURCES, earned - last_earned, strict=True)}
+        row |= {f"reward_{name}": float(total) / finished for name, total in zip(_SOURCES, earned - last_earned, strict=True)}
         self._last_row = (steps, episodes, seconds, earned)
         # Looking at the whole table must stay cheap beside the learning itself.
         since = steps - (self.history.snapshots[-1].steps if self.history.snapshots else 0)
-        if since >= (4 if self._record else 60) * self.q.size or self.source.is_slow:
+        if since >= 40 * self.q.size or self.source.is_slow:
             self.history.keep(steps, self.strategy())
             values = self.q[1:]
             row["mean_q"] = float(values[np.isfinite(values)].mean()) if values.size else 0.0

@@ -11,7 +11,7 @@ from ltlsynth.arrays import Array
 from ltlsynth.errors import LimitError, LtlSynthError, ModelError, require_count, require_number
 from ltlsynth.models.cells import Cells
 from ltlsynth.models.from_arrays import numeric
-from ltlsynth.models.regions import OUTSIDE, Region, contains, read_region
+from ltlsynth.models.regions import OUTSIDE, Boxes, Region, contains, read_region
 
 MAX_CELLS_PER_AXIS = 10_000_000
 MODES = ("centre", "trajectory")
@@ -86,6 +86,10 @@ class System:
         names = [name for name, region in self.regions.items() if contains(region, row)[0]] if self.inside(row)[0] else [OUTSIDE]
         return frozenset(names)
 
+    def boxes(self, atoms: Sequence[str]) -> Boxes | None:
+        """The boxes that define these atoms; None if a predicate defines one."""
+        return None if any(callable(self.regions.get(name)) for name in atoms) else Boxes.of(self.regions, atoms, self.dimension)
+
     def starts(self, count: int, random: np.random.Generator) -> Array:
         """That many initial states."""
         return self.initial + self.spread * random.uniform(-1, 1, (count, self.dimension))
@@ -128,9 +132,7 @@ class QuantisedSystem:
         predicate, which may cut through cells.
         """
         system = self.system
-        if horizon is None or system.lipschitz is None or self.mode != "centre":
-            return None
-        if any(callable(system.regions.get(name)) for name in atoms):
+        if horizon is None or system.lipschitz is None or self.mode != "centre" or system.boxes(atoms) is None:
             return None
         return min(horizon * self.cells.diameter * system.lipschitz, 1.0)
 

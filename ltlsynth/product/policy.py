@@ -11,7 +11,9 @@ from ltlsynth.errors import LtlSynthError, require_count
 from ltlsynth.files import PathLike
 from ltlsynth.logic.semantics import Labels
 from ltlsynth.models.mdp import MDP
-from ltlsynth.product.observers import UNSEEN, Quantised
+from ltlsynth.product.controller import Controller
+from ltlsynth.product.neural import NeuralPolicy
+from ltlsynth.product.observers import UNSEEN
 from ltlsynth.product.shield import Shield
 from ltlsynth.product.storage import Stored, load, store
 from ltlsynth.product.tracker import Tracker
@@ -40,14 +42,14 @@ class Policy:
 
     def initial_memory(self, state: Any, *, labels: Labels = None) -> int:
         """The memory in the first state of a run."""
-        guard = self.shield.initial_memory(state, labels=self._shield_labels(labels)) if self.shield else 0
+        guard = self.shield.initial_memory(state, labels=self.shield.needed(labels)) if self.shield else 0
         return self._enter(self.tracker.initial, guard, state, labels)
 
     def next_memory(self, memory: int, next_state: Any, *, labels: Labels = None) -> int:
         """The memory after the policy's own action has led to ``next_state``."""
         own, guard, choice = self._unpack(memory)
         if self.shield:
-            guard = self.shield.after_choice(guard, choice, next_state, self._shield_labels(labels))
+            guard = self.shield.after_choice(guard, choice, next_state, self.shield.needed(labels))
         return self._enter(own, guard, next_state, labels)
 
     def action(self, state: Any, memory: int) -> int:
@@ -59,7 +61,7 @@ class Policy:
         """The name of the automaton's state that a memory stands for."""
         return self.tracker.names[self._unpack(memory)[0]]
 
-    def controller(self) -> "Controller":
+    def controller(self) -> Controller:
         """An agent that keeps the memory for you."""
         return Controller(self)
 
@@ -88,10 +90,6 @@ class Policy:
     def __repr__(self) -> str:
         return f"<Policy for {self.formula}: {self.tracker.observer.count} states, {self.tracker.memories} memories>"
 
-    def _shield_labels(self, labels: Labels) -> Labels:
-        """On a finite model the shield knows its own labels, which the policy's labelling function may not show."""
-        return labels if self.shield and isinstance(self.shield.tracker.observer, Quantised) else None
-
     def _line(self, row: int, guard: int) -> int:
         return self.lines.get((row, guard), UNSEEN) if self.shield else row
 
@@ -117,51 +115,14 @@ class Policy:
         return own, rest % guards, rest // guards
 
 
-class Controller:
-    """A policy with its memory: call ``reset`` before each run, then ``act`` on every observation, the first too."""
-
-    __slots__ = ("_moves", "memory", "policy")
-
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-        self.memory: int | None = None
-        self._moves: dict[tuple[Any, ...], tuple[int, int]] = {}
-
-    def reset(self) -> None:
-        """Start a new run."""
-        self.memory = None
-
-    def act(self, observation: Any, labels: Labels = None) -> int:
-        """Read an observation, and return the action's index."""
-        key = (self.memory, observation) if labels is None else (self.memory, observation, _frozen(labels))
-        try:
-            self.memory, action = self._moves[key]
-        except KeyError:
-            self.memory, action = self._moves[key] = self._move(observation, labels)
-        except TypeError:  # an array is no key
-            self.memory, action = self._move(observation, labels)
-        return action
-
-    def _move(self, observation: Any, labels: Labels) -> tuple[int, int]:
-        if len(self._moves) > 1_000_000:
-            self._moves.clear()
-        if self.memory is None:
-            memory = self.policy.initial_memory(observation, labels=labels)
-        else:
-            memory = self.policy.next_memory(self.memory, observation, labels=labels)
-        return memory, self.policy.action(observation, memory)
-
-
-def load_policy(path: PathLike) -> Policy:
-    """Read a policy that ``save`` wrote."""
+def load_policy(path: PathLike) -> Any:
+    """Read the ``Policy`` or ``NeuralPolicy`` that ``save`` wrote."""
     return load(path, "policy", _from_stored)
 
 
-def _frozen(labels: Any) -> Any:
-    return frozenset(labels) if isinstance(labels, set) else tuple(labels) if isinstance(labels, list) else labels
-
-
-def _from_stored(stored: Stored) -> Policy:
+def _from_stored(stored: Stored) -> Policy | NeuralPolicy:
+    if "layers" in stored.fields:
+        return NeuralPolicy.load(stored)
     tracker = Tracker.load(Stored(stored.archive, stored.fields["tracker"]))
     counts = stored.array("num_actions", np.int32, (tracker.observer.count,), 1)
     shield = shielded = inputs = None

@@ -10,7 +10,7 @@ from ltlsynth.arrays import Array, entries, owners
 from ltlsynth.errors import LtlSynthError, require_count
 from ltlsynth.files import PathLike
 from ltlsynth.logic.semantics import Labels
-from ltlsynth.product.observers import UNSEEN
+from ltlsynth.product.observers import UNSEEN, Quantised
 from ltlsynth.product.storage import Stored, load, store
 from ltlsynth.product.tracker import Tracker
 
@@ -80,6 +80,10 @@ class Shield:
     def save(self, path: PathLike) -> None:
         """Write the shield. An old file is replaced only by a complete new one."""
         store(path, "shield", self.fields())
+
+    def needed(self, labels: Labels) -> Labels:
+        """Of a policy's labels, those to pass on: none on a finite model, where the shield knows its own."""
+        return labels if isinstance(self.tracker.observer, Quantised) else None
 
     def choice(self, state: Any, action: int) -> int:
         """The game's choice for an action."""

@@ -1,0 +1,92 @@
+"""One run of a study. It carries all that it needs, so any worker can do it, with the same result."""
+
+import functools
+import hashlib
+import json
+import tempfile
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ltlsynth.api.learning import learn
+from ltlsynth.api.shielding import synthesize_shield
+from ltlsynth.automata.handmade import build_automaton
+from ltlsynth.errors import LtlSynthError
+from ltlsynth.models.loading import load_model
+
+
+class ModelFile(NamedTuple):
+    """A model file's name and text, and the options of ``load_model`` as JSON."""
+
+    name: str
+    text: str
+    options: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """A setting and a seed."""
+
+    setting: str
+    varied: dict[str, Any]
+    model: ModelFile
+    formula: str | dict[str, Any]  # LTL or HOA text, or the arguments of build_automaton
+    shield: dict[str, Any] | None
+    arguments: dict[str, Any]  # of learn, the seed included
+    curve_points: int
+
+    @functools.cached_property
+    def key(self) -> str:
+        """A digest of all that decides the result. A changed file therefore never meets an old result."""
+        decisive = [_digest(self.model), self.formula, self.shield, self.arguments, self.curve_points, _version()]
+        return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:20]
+
+    def inputs(self) -> tuple[Any, Any, Any]:
+        """The formula, the model and the shield."""
+        formula = build_automaton(**self.formula) if isinstance(self.formula, dict) else self.formula
+        model = opened(self.model)
+        return formula, model, self.shield and synthesize_shield(self.shield["formula"] or formula, model, risk=self.shield["risk"])
+
+
+class Outcome(NamedTuple):
+    """A run's record and its saved policy, or why it failed."""
+
+    record: dict[str, Any] | None
+    policy: bytes = b""
+    error: str | None = None
+
+
+def perform(job: Job) -> Outcome:
+    """Do a job. A failure is an outcome too."""
+    try:
+        formula, model, shield = job.inputs()
+        result = learn(formula, model, shield=shield, **job.arguments)
+        record = result.summary() | {"curve": result.sampled_curve(job.curve_points), "statistics": result.statistics}
+        with tempfile.TemporaryDirectory() as folder:
+            result.policy.save(Path(folder, "policy"))
+            return Outcome(record, Path(folder, "policy").read_bytes())
+    except Exception as error:
+        return Outcome(None, error=str(error) if isinstance(error, LtlSynthError) else repr(error))
+
+
+@functools.lru_cache(maxsize=2)
+def opened(file: ModelFile) -> Any:
+    """The model in a file's text."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, file.name)
+        path.write_text(file.text, encoding="utf-8")
+        try:
+            return load_model(path, **json.loads(file.options))
+        except LtlSynthError as error:
+            raise type(error)(str(error).replace(str(path), file.name)) from None
+
+
+@functools.lru_cache(maxsize=2)
+def _digest(file: ModelFile) -> str:
+    return hashlib.sha256((file.options + file.text).encode()).hexdigest()
+
+
+@functools.cache
+def _version() -> str:
+    return version("ltlsynth")

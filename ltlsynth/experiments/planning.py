@@ -1,0 +1,57 @@
+"""From an experiment file to its jobs. Everything is checked before anything runs."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from ltlsynth.api.learning import prepare
+from ltlsynth.errors import LimitError, LtlSynthError, require_choice
+from ltlsynth.experiments.jobs import Job, ModelFile
+from ltlsynth.experiments.schema import MAX_RUNS, Experiment, Setting
+from ltlsynth.files import parse_toml, read_text, validated
+from ltlsynth.learning.methods import Auto, Method, resolve_method
+
+_SCALED = ("steps", "episodes", "potential_episodes")
+
+
+def plan(path: Path, scale: float) -> tuple[Experiment, list[Job]]:
+    """The file and its jobs, with budgets, seeds and draws multiplied by ``scale``."""
+    file = validated(Experiment, parse_toml(read_text(path), path), path)
+    seeds = list(range(file.seeds)) if isinstance(file.seeds, int) else list(dict.fromkeys(file.seeds))
+    seeds = seeds[: math.ceil(scale * len(seeds))]
+    if len(seeds) * sum(setting.size for setting in file.settings) > MAX_RUNS:
+        raise LimitError(f"{path} describes more than the limit of {MAX_RUNS:,} runs")
+    names = [setting.name or setting.method for setting in file.settings]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise LtlSynthError(f"{path}: two settings are called {repeated[0]!r}; give each its own name")
+    model_path = path.parent / file.model.replace("\\", "/")
+    model = ModelFile(model_path.name, read_text(model_path), json.dumps({"constants": file.constants, "rewards": file.rewards}))
+    jobs = []
+    for name, setting in zip(names, file.settings, strict=True):
+        try:
+            own = _jobs(file, setting, model, seeds, scale, path.parent)
+            formula, loaded, shield = own[0].inputs()
+            prepare(formula, loaded, shield=shield, **{k: v for k, v in own[0].arguments.items() if k not in ("steps", "seed")})
+        except LtlSynthError as error:
+            raise LtlSynthError(f"{path}, setting {name!r}: {error}") from None
+        jobs += own
+    return file, jobs
+
+
+def _jobs(file: Experiment, setting: Setting, model: ModelFile, seeds: list[int], scale: float, folder: Path) -> list[Job]:
+    formula: Any = setting.automaton.model_dump() if setting.automaton else setting.formula or file.formula
+    if isinstance(formula, str) and formula.lower().endswith(".hoa"):
+        formula = read_text(folder / formula)
+    jobs, shield = [], setting.shield and setting.shield.model_dump()
+    for label, varied in setting.variants(math.ceil(scale * setting.draws), file.search_seed):
+        options = (setting.model_extra or {}) | varied
+        method, steps = options.pop("method", setting.method), options.pop("steps", setting.steps or file.steps)
+        options = (file.defaults if method != "auto" else {}) | options
+        for key in options:
+            require_choice("key", key, [*Method.model_fields, *Auto.model_fields, *Setting.model_fields])
+        resolve_method(method, options)
+        arguments = {"method": method, "steps": steps, **options}
+        arguments |= {key: math.ceil(scale * arguments[key]) for key in _SCALED if isinstance(arguments.get(key), int | float)}
+        jobs += [Job(label, varied, model, formula, shield, arguments | {"seed": seed}, file.curve_points) for seed in seeds]
+    return jobs

@@ -1,0 +1,69 @@
+"""Running a study, or resuming it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ltlsynth.errors import require_count, require_number
+from ltlsynth.experiments.executors import locally, on_cluster
+from ltlsynth.experiments.jobs import Job, Outcome
+from ltlsynth.experiments.planning import plan
+from ltlsynth.experiments.store import Store
+from ltlsynth.files import PathLike
+
+
+@dataclass(frozen=True)
+class Study:
+    """Where a study's files are, a row for each setting, and the runs that failed."""
+
+    folder: Path
+    report: Path
+    summary: list[dict[str, Any]]
+    failures: list[str]
+    resumed: int  # runs that were found finished
+
+
+def run_study(
+    experiment: PathLike,
+    output: PathLike,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    scale: float = 1.0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Study:
+    """Do the runs of an experiment file that ``output`` does not hold yet, then write the tables and the report.
+
+    They run in ``workers`` local processes, or on the Dask scheduler at the address ``cluster``, with the same numbers.
+    """
+    file, jobs = plan(Path(experiment), require_number("scale", scale, 0, 1, strict=True))
+    workers, store = None if workers is None else require_count("workers", workers), Store(Path(output))
+    distinct = {job.key: job for job in jobs}
+    outcomes = {key: Outcome(record) for key, job in distinct.items() if (record := store.find(job))}
+    resumed, waiting = len(outcomes), [job for key, job in distinct.items() if key not in outcomes]
+    for job, outcome in on_cluster(waiting, cluster) if cluster else locally(waiting, workers):
+        if outcome.record:
+            store.keep(job, outcome)
+        outcomes[job.key] = outcome._replace(policy=b"")
+        if progress:
+            progress(len(outcomes), len(distinct))
+    store.write_tables(jobs, outcomes, file.model_dump(exclude_unset=True) | {"scale": scale})
+
+    from ltlsynth.experiments.report import write_report
+
+    finished: dict[str, list[tuple[Job, dict[str, Any]]]] = {}
+    for job in jobs:
+        if record := outcomes[job.key].record:
+            finished.setdefault(job.setting, []).append((job, record))
+    summary = [_summary(setting, [record for _, record in runs]) for setting, runs in finished.items()]
+    failures = [f"{job.setting}, seed {job.arguments['seed']}: {outcomes[job.key].error}" for job in jobs if outcomes[job.key].error]
+    report = write_report(store, file, Path(experiment).stem, finished, summary, failures)
+    return Study(store.folder, report, summary, failures, resumed)
+
+
+def _summary(setting: str, records: list[dict[str, Any]]) -> dict[str, Any]:
+    scores = [record["curve"][-1][1] for record in records]
+    spread = {"mean": fmean(scores), "least": min(scores), "greatest": max(scores), "optimum": records[0]["optimum"]}
+    return {"setting": setting, "runs": len(records), **spread, "steps": round(fmean(record["steps"] for record in records))}

@@ -1,0 +1,45 @@
+"""A run on a grid, beside the automaton that reads it."""
+
+import functools
+import io
+from typing import Any
+
+from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
+from matplotlib.image import imread
+
+from ltlsynth.api.resolving import resolve_problem
+from ltlsynth.automata.drawing import render
+from ltlsynth.plotting.grids import plot_grid
+from ltlsynth.plotting.style import plain
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.simulation import run_on
+
+
+def animate_run(
+    grid_ax: Axes, automaton_ax: Axes, model: Any, policy: Policy, formula: Any = None, *, steps: int = 60, seed: int = 0
+) -> FuncAnimation:
+    """One run, with the automaton's states lit as they are reached. Save it with ``.save("run.gif")``."""
+    checker = resolve_problem(formula or policy.formula, model, None).checker
+    mdp, automaton = checker.mdp, checker.automaton
+    plot_grid(grid_ax, mdp)
+    run = run_on(mdp, policy, steps, seed)
+    truth = {name: mdp.truth(name) for name in automaton.atoms}
+    reached = automaton.states_after({name for name in truth if truth[name][state]} for state in run.states)
+
+    @functools.cache
+    def picture(states: frozenset[int]) -> Any:
+        return imread(io.BytesIO(render(automaton.to_dot(states - automaton.forbidden or states), "png")))
+
+    cells = mdp.layout.cells[run.states]  # type: ignore[union-attr]
+    (trail,), (agent,) = grid_ax.plot([], [], color="black", alpha=0.4), grid_ax.plot([], [], "o", color="black", markersize=11)
+    image = automaton_ax.imshow(picture(reached[0]))
+    automaton_ax.set_axis_off()
+
+    def draw(step: int) -> list[Any]:
+        trail.set_data(cells[: step + 1, 1], cells[: step + 1, 0])
+        agent.set_data([cells[step, 1]], [cells[step, 0]])
+        image.set_data(picture(reached[step]))
+        return [trail, agent, image, grid_ax.set_title(plain(f"step {step}: {{{', '.join(sorted(run.labels[step]))}}}"), fontsize=10)]
+
+    return FuncAnimation(grid_ax.figure, draw, frames=len(run.states), interval=300)  # type: ignore[arg-type]

@@ -1,0 +1,118 @@
+"""Whole figures, made without pyplot so that they need no screen."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ltlsynth.api.continuous import SystemProblem
+from ltlsynth.api.explaining import wanted_atoms
+from ltlsynth.api.problem import Trial
+from ltlsynth.api.resolving import resolve_problem
+from ltlsynth.errors import require_choice
+from ltlsynth.files import PathLike, replacing
+from ltlsynth.models.linear import abstraction_branches
+from ltlsynth.models.systems import QuantisedSystem
+from ltlsynth.plotting.grids import draw_arrows, plot_shield, plot_values
+from ltlsynth.plotting.statistics import plot_state_trace
+from ltlsynth.plotting.style import plain
+from ltlsynth.plotting.systems import plot_arrival_times, plot_cell_values, plot_regions, plot_trajectories
+from ltlsynth.product.observers import Quantised
+from ltlsynth.product.shield import Shield
+from ltlsynth.product.simulation import decisions, run_on
+
+MAX_PANELS = 12
+_PATHS = 30
+
+
+def new_figure(panels: int, *, columns: int = 3, size: tuple[float, float] = (4.2, 3.2)) -> tuple[Figure, list[Axes]]:
+    """A figure with that many axes, each of that size in inches."""
+    columns = min(columns, panels)
+    rows = math.ceil(panels / columns)
+    figure = Figure(figsize=(columns * size[0], rows * size[1]), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(panels)]
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write a .png, .svg or .pdf file."""
+    ending = Path(path).suffix.lower()
+    require_choice("ending of a picture", ending, (".png", ".svg", ".pdf"))
+    with replacing(path) as file:
+        figure.savefig(file, format=ending[1:], dpi=110)
+
+
+def policy_figure(
+    policy: Any, model: Any, formula: Any = None, *, axes: Sequence[int] = (0, 1), names: Sequence[str] = ()
+) -> Figure:
+    """A policy at work. By default the formula is the policy's own.
+
+    On a grid: arrows over the policy's probability from each cell, once for each memory. On a system: trajectories
+    over the coordinates ``axes``, called ``names``, with values and arrival times. Otherwise: one run's states.
+    """
+    problem = resolve_problem(formula or policy.formula, model, None)
+    if isinstance(problem, SystemProblem):
+        figure = _system_figure(problem, policy, axes, [*map(plain, names), *(f"x{axis}" for axis in axes[len(names) :])])
+    elif problem.checker.mdp.layout is None:
+        figure, (ax,) = new_figure(1, size=(7, 3.5))
+        plot_state_trace(ax, {"": run_on(problem.checker.mdp, policy, 100, 0)})
+    else:
+        mdp, values = problem.checker.mdp, problem.checker.values(policy)
+        shown = list(decisions(mdp, policy).items())[:MAX_PANELS] or [(policy.tracker.initial, {})]
+        rows, columns = mdp.layout.walls.shape  # type: ignore[union-attr]
+        figure, panels = new_figure(len(shown), size=(4.8, float(np.clip(4.2 * rows / columns, 1.2, 6)) + 0.7))
+        for ax, (memory, actions) in zip(panels, shown, strict=True):
+            image = plot_values(ax, mdp, values[memory])
+            draw_arrows(ax, mdp, actions)
+            ax.set_title(f"memory {plain(policy.tracker.names[memory])}", fontsize=9)
+        figure.colorbar(image, ax=panels, label="probability from here", shrink=0.8, pad=0.02)
+    figure.suptitle(plain(textwrap.shorten(str(problem.requirement), 110)), fontsize=10)
+    return figure
+
+
+def shield_figure(shield: Shield, model: Any) -> Figure:
+    """A shield's winning region on a grid."""
+    figure, (ax,) = new_figure(1, size=(6, 4.5))
+    plot_shield(ax, model, shield)
+    ax.set_title(plain(textwrap.shorten(shield.formula, 80)), fontsize=10)
+    return figure
+
+
+def _system_figure(problem: SystemProblem, policy: Any, axes: Sequence[int], names: list[str]) -> Figure:
+    system, formula, model = problem.system, problem.requirement.formula, problem.model
+    runs = problem.roll_out(policy, Trial(runs=2000), _PATHS)[0]
+    goals = [name for name in (wanted_atoms(formula) if formula else ()) if (runs.arrivals[name] != 0).any()][:2]
+    observer = getattr(getattr(policy, "tracker", None), "observer", None)
+    is_known = isinstance(model, QuantisedSystem) and model.mode == "centre" and abstraction_branches(model) < 1e7
+    figure, panels = new_figure(1 + isinstance(observer, Quantised) + len(goals), size=(4.6, 3.5))
+    labels = dict(zip(("xlabel", "ylabel"), ("step", names[0]) if system.dimension == 1 else names, strict=False))
+    plot_regions(panels[0], system, axes)
+    plot_trajectories(panels[0], runs.paths, axes)
+    panels[0].set(**labels)
+    if isinstance(observer, Quantised):
+        if is_known:
+            values = problem.checker.values(policy)
+            memory = int(np.isfinite(values[:-2]).sum(axis=1).argmax()) if len(values) > 2 else 0
+            title = f"probability on the abstraction, memory {policy.tracker.names[memory]}"
+            numbers, shades = np.flatnonzero(np.isfinite(values[memory])), values[memory][np.isfinite(values[memory])]
+        else:
+            title, (numbers, shades) = "share of fresh runs through here that succeed", _success_by_cell(problem, policy, observer)
+        drawn = plot_cell_values(panels[1], observer.cells, numbers, shades, axes)
+        panels[1].set(**({"xlabel": names[0]} if system.dimension == 1 else labels))
+        panels[1].set_title(plain(title), fontsize=9)
+        if system.dimension > 1:
+            drawn.set_clim(0, 1)
+            figure.colorbar(drawn, ax=panels[1])
+    for ax, name in zip(panels[len(panels) - len(goals) :], goals, strict=True):
+        plot_arrival_times(ax, runs.arrivals[name], name)
+    return figure
+
+
+def _success_by_cell(problem: SystemProblem, policy: Any, observer: Quantised) -> tuple[Any, Any]:
+    runs = problem.roll_out(policy, Trial(runs=500), 500)[0]
+    succeeded = np.repeat(np.array(runs.verdicts) == "satisfied", [len(path) for path in runs.paths])
+    return observer.cells.numbers(np.concatenate(runs.paths)), 1.0 * succeeded

@@ -1,0 +1,102 @@
+"""Grids with their labels, paths, arrows and values."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.patches import Patch, Rectangle
+
+from ltlsynth.arrays import Array
+from ltlsynth.errors import ModelError
+from ltlsynth.models.grid import MOVES, Layout
+from ltlsynth.models.loading import resolve_model
+from ltlsynth.models.mdp import MDP
+from ltlsynth.plotting.style import colour, plain
+from ltlsynth.product.policy import Policy
+from ltlsynth.product.shield import Shield
+from ltlsynth.product.simulation import Run, decisions
+
+_LETTERED = 30  # the widest map whose characters are written out
+_WALL = "#444444"
+
+
+def plot_grid(ax: Axes, model: Any, *, where: Array | None = None, legend: bool = True) -> None:
+    """The map, with a colour for each label. ``where`` masks the states meant, if several share a cell."""
+    mdp, layout = _on_map(model)
+    picture, handles = np.where(layout.walls[..., None], to_rgba(_WALL), to_rgba("white")), []
+    for index, (name, mask) in enumerate(mdp.labels.items()):
+        mask = mask if where is None else mask & where
+        if 0 < len(np.unique(layout.cells[mask], axis=0)) < (~layout.walls).sum():
+            picture[tuple(layout.cells[mask].T)] = to_rgba(colour(index), 0.55)
+            handles.append(Patch(color=colour(index), alpha=0.55, label=plain(name)))
+    ax.imshow(picture, interpolation="nearest")
+    _frame(ax, layout)
+    if legend and handles:
+        ax.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=8)
+
+
+def plot_path(ax: Axes, model: Any, run: Run) -> None:
+    """A run as a line through the cells, shaken a little so that repeated moves show."""
+    cells = _on_map(model)[1].cells[run.states] + np.random.default_rng(0).uniform(-0.13, 0.13, (len(run.states), 2))
+    ax.plot(cells[:, 1], cells[:, 0], color="black", linewidth=1.1, alpha=0.75)
+    ax.plot(*cells[0, ::-1], "o", *cells[-1, ::-1], "s", color="black", markersize=5)
+
+
+def plot_policy(ax: Axes, model: Any, policy: Policy, memory: int, *, where: Array | None = None) -> None:
+    """An arrow in each cell where the policy can come to act with this memory."""
+    mdp, _ = _on_map(model)
+    draw_arrows(ax, mdp, decisions(mdp, policy).get(memory, {}), where)
+
+
+def draw_arrows(ax: Axes, mdp: MDP, actions: dict[int, int], where: Array | None = None) -> None:
+    """An arrow for the action of each of these states."""
+    states = [state for state in actions if where is None or where[state]]
+    moves = np.array([MOVES.get(mdp.actions(state)[actions[state]].split(" ")[0], (0, 0)) for state in states]).reshape(-1, 2)
+    cells = _on_map(mdp)[1].cells[states]
+    style = {"angles": "xy", "scale_units": "xy", "scale": 1.8, "pivot": "middle", "units": "xy", "width": 0.055}
+    ax.quiver(cells[:, 1], cells[:, 0], moves[:, 1], moves[:, 0], headwidth=4.5, headlength=4, headaxislength=3.6, **style)
+
+
+def plot_values(ax: Axes, model: Any, values: Array) -> Any:
+    """Shade each cell by a probability for its state; NaN stays blank. Returns the image, for a colour bar."""
+    mdp, layout = _on_map(model)
+    table = np.full(layout.walls.shape, np.nan)
+    np.fmax.at(table, tuple(layout.cells.T), values)
+    ax.imshow(np.where(layout.walls, 1, np.nan), cmap=ListedColormap([_WALL]), interpolation="nearest")
+    image = ax.imshow(table, cmap="YlGn", vmin=0, vmax=1, alpha=0.7, interpolation="nearest")
+    for index, mask in enumerate(mdp.labels.values()):
+        cells = np.unique(layout.cells[mask], axis=0)
+        for row, column in cells if len(cells) < min((~layout.walls).sum(), 2000) else ():
+            ax.add_patch(Rectangle((column - 0.44, row - 0.44), 0.88, 0.88, fill=False, color=colour(index), linewidth=1.6))
+    _frame(ax, layout)
+    return image
+
+
+def plot_shield(ax: Axes, model: Any, shield: Shield) -> None:
+    """The winning region: where all, some or none of the actions are surely safe."""
+    _, layout = _on_map(model)
+    kinds = {"no action is surely safe": "#f2b8b5", "some action is": "#fff1b0", "every action is": "#bfe3b4"}
+    table = np.full(layout.walls.shape, 3)
+    table[tuple(layout.cells.T)] = shield.winning_region().astype(int) + shield.free_region()
+    ax.imshow(table, cmap=ListedColormap([*kinds.values(), _WALL]), vmin=0, vmax=3, interpolation="nearest")
+    handles = [Patch(color=paint, label=name) for name, paint in kinds.items()]
+    ax.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=8)
+    _frame(ax, layout)
+
+
+def _on_map(model: Any) -> tuple[MDP, Layout]:
+    mdp = resolve_model(model)
+    if not isinstance(mdp, MDP) or mdp.layout is None:
+        raise ModelError("this picture needs a grid")
+    return mdp, mdp.layout
+
+
+def _frame(ax: Axes, layout: Layout) -> None:
+    rows, columns = layout.walls.shape
+    ax.set(xticks=[], yticks=[], xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    if max(rows, columns) <= _LETTERED:
+        ax.hlines(np.arange(rows) - 0.5, -0.5, columns - 0.5, color="#dddddd", linewidth=0.5)
+        ax.vlines(np.arange(columns) - 0.5, -0.5, rows - 0.5, color="#dddddd", linewidth=0.5)
+        for row, column in np.argwhere((layout.characters != ".") & ~layout.walls):
+            ax.text(column - 0.38, row - 0.38, plain(layout.characters[row, column]), ha="left", va="top", fontsize=7)
