@@ -1,5 +1,6 @@
 """The array type of our signatures, and index arithmetic on compressed rows."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,3 +27,10 @@ def entries(starts: Array, rows: Array) -> tuple[Array, Array]:
     lengths = starts[rows + 1] - first
     packed = offsets(lengths)
     return np.repeat(first - packed[:-1], lengths) + np.arange(packed[-1]), packed
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """An uninitialised array that starts on a cache line, so that its short rows do not straddle two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)

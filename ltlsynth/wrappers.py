@@ -88,7 +88,7 @@ class ProductWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             return 0.0, 0.0, 0.0
         move, sink = (self.memory, 2 * letter + bool(ended)), self._lowered.payments.sink
         self.memory = self._lowered.columns.successor.item(move)
-        return self._scheme.reward.item(move), self._scheme.discount.item(move), sink.item(move) if sink.size else 0.0
+        return *self._scheme.moves.item(move)[:2], sink.item(move) if sink.size else 0.0
 
     def _verdict(self) -> str:
         return "undecided" if self.memory < self.tables.won else self.tables.names[self.memory]

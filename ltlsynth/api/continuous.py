@@ -33,7 +33,7 @@ from ltlsynth.product.shield import Shield
 
 RUNS, HORIZON = 10_000, 1000
 MAX_REGIONS = 11
-_CHEAP_PRODUCT = 100_000_000  # branches; a larger abstraction is checked only when the user asks
+_CHEAP_PRODUCT = 110_000_000  # branches; a larger abstraction is checked only when the user asks
 _SHORT = 50  # steps of a horizon over which plain averaging learns best
 
 

@@ -50,9 +50,9 @@ def to_dot(automaton: Automaton, highlight: Collection[int] = ()) -> str:
         f"start [shape=point, style=invis]; start -> {automaton.initial};",
     ]
     for state, name in enumerate(automaton.names):
-        style = f"label={dot_text(name)}"
+        style = f"label=<{_html_text(name)}>"
         if state in automaton.forbidden:
-            style = f'label=<<S>{html.escape(_printable(name))}</S><BR/>×>, color="#b00020", fontcolor="#b00020"'
+            style = f'label=<<S>{_html_text(name)}</S><BR/>×>, color="#b00020", fontcolor="#b00020"'
         elif state in marked:
             style += f', shape=doublecircle, color="{PALETTE[0]}"'
         fill = "#ffd54f" if state in highlight else fills.get(state, "white")
@@ -61,12 +61,6 @@ def to_dot(automaton: Automaton, highlight: Collection[int] = ()) -> str:
         lines.append(f"{source} -> {target} [{_arrow_style(automaton, list(edges), on_states)}];")
     lines += [f'{source} -> {target} [label="ε", style=dashed];' for source, target in automaton.jumps]
     return "\n".join([*lines, "}", ""])
-
-
-def dot_text(text: str) -> str:
-    """Text as a DOT string that Graphviz shows as it is."""
-    escaped = _printable(text).replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") + '"'
 
 
 def render(dot: str, image_format: str) -> bytes:
@@ -89,8 +83,10 @@ def save(automaton: Automaton, path: PathLike) -> None:
         file.write(content)
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+def _html_text(text: str) -> str:
+    """Text that Graphviz shows as it is in an HTML-like label, where backslashes still escape."""
+    printable = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    return html.escape(printable).replace("\\", "\\\\") or " "
 
 
 def _arrow_style(automaton: Automaton, edges: list[Edge], on_states: bool) -> str:
@@ -98,7 +94,7 @@ def _arrow_style(automaton: Automaton, edges: list[Edge], on_states: bool) -> st
     plain = "#888888" if edges[0].target in automaton.forbidden else "black"
     rows, strands = [], {}
     for edge in edges:
-        text = html.escape(_printable(str(edge.guard))).replace(") | ", ")<BR/>| ")
+        text = _html_text(str(edge.guard)).replace(") | ", ")<BR/>| ")
         paints = {colour: PALETTE[colour % len(PALETTE)] for colour in sorted(edge.colours) if not on_states}
         marks = "".join(f'<FONT COLOR="{paint}"> <B>●{colour}</B></FONT>' for colour, paint in paints.items())
         rows.append(text + marks)

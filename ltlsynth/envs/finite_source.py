@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ltlsynth.arrays import Array, offsets, owners
+from ltlsynth.arrays import Array, aligned, offsets, owners
 from ltlsynth.automata.tables import Tables
 from ltlsynth.envs.source import Source
 from ltlsynth.envs.world import World
@@ -63,20 +63,30 @@ def table_world(mdp: MDP, column_of_state: Array, width: int, with_rewards: bool
     model = arena(mdp, column_of_state)
     require_pairs(mdp.num_states, width)
     state = owners(model.choice_start).astype(np.int64)
-    lengths = np.zeros((mdp.num_states + 1) * width, np.uint32)
-    lengths[state * width + np.arange(len(state)) - model.choice_start[state]] = np.diff(model.branch_start)
-    share, other = model.probability[:-1].copy(), np.arange(len(model.successor), dtype=np.uint32)
-    _pair_up(model.branch_start, share, other, np.empty(lengths.max(), np.uint32))
-    alias = np.empty((len(other), 4), np.uint32)
+    row, sizes = state * width + np.arange(len(state)) - model.choice_start[state], np.diff(model.branch_start)
+    rows, stride = (mdp.num_states + 1) * width, int(sizes.max())
+    if rows * stride > 1.5 * len(model.successor) + 1000:  # rows of one length save a look-up, if little is padding
+        stride = 0
+    row_start = offsets(np.full(rows, stride) if stride else np.bincount(row, sizes, rows))
+    slot = np.repeat(row_start[row] - model.branch_start[:-1].astype(np.int64), sizes) + np.arange(len(model.successor))
+
+    def spread(of_branch: Array) -> Array:
+        slots = np.zeros(row_start[-1], of_branch.dtype)
+        slots[slot] = of_branch
+        return slots
+
+    share, other = spread(model.probability[:-1]), np.arange(row_start[-1], dtype=np.uint32)
+    _pair_up(row_start, share, other, np.empty(sizes.max(), np.uint32))
+    successor, column = spread(model.successor), spread(model.letter).astype(np.uint32)
+    alias = aligned((len(other), 4), np.uint32)
     alias[:, 0] = np.minimum(np.rint(share * 2.0**32), 2**32 - 1)
-    alias[:, 1], alias[:, 2] = model.successor, model.successor[other]
-    alias[:, 3] = model.letter | model.letter[other].astype(np.uint32) << 16
+    alias[:, 1], alias[:, 2], alias[:, 3] = successor, successor[other], column | column[other] << 16
     rewards = np.zeros((0, 2))
     if with_rewards and mdp.rewards is not None:
-        earned = np.append(np.zeros(model.branch_start[1]), mdp.rewards)
+        earned = spread(np.append(np.zeros(model.branch_start[1]), mdp.rewards))
         rewards = np.column_stack([earned, earned[other]])
     status = np.array([0, mdp.num_states + 1], np.int64)
-    return World(0, 0, status, np.diff(model.choice_start), offsets(lengths), alias, rewards, np.uint32(width))
+    return World(0, 0, status, np.diff(model.choice_start), row_start, alias, rewards, np.uint32(width), np.uint32(stride))
 
 
 @kernel

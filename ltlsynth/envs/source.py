@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ltlsynth.arrays import Array
+from ltlsynth.arrays import Array, aligned
 from ltlsynth.automata.tables import Tables
 from ltlsynth.envs.world import PAUSE, STATES, Batch, World
 from ltlsynth.product.policy import Policy
@@ -71,13 +71,13 @@ def called_world(function: int, context: int, capacity: int, width: int) -> Worl
     actions = np.full(capacity, width, np.uint32)
     actions[0] = 1
     tables = (np.zeros(0, np.uint32), np.zeros((0, 4), np.uint32), np.zeros((0, 2)))
-    return World(function, context, np.array([0, 1], np.int64), actions, *tables, np.uint32(width))
+    return World(function, context, np.array([0, 1], np.int64), actions, *tables, np.uint32(width), np.uint32(0))
 
 
 def grown(array: Array, length: int, fill: Any = 0) -> Array:
     """The array with its first axis extended to ``length``; itself if it is that long already."""
     if len(array) >= length:
         return array
-    longer = np.full((length, *array.shape[1:]), fill, array.dtype)
-    longer[: len(array)] = array
+    longer = aligned((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)], longer[len(array) :] = array, fill
     return longer

@@ -4,7 +4,7 @@ A batch of agents shares one table. Each round samples a step for all of them, t
 next actions, so the loads of different agents overlap. Reward schemes are tables over the automaton's moves. An ε-jump
 is no action of its own: a memory's value is the best over its own row and the rows that it can jump to.
 
-With ``extras`` None, numba compiles away everything that plain Q-learning does not use.
+Where ``extras``, or ``replay`` too, is None, numba compiles those features away.
 """
 
 from typing import NamedTuple
@@ -13,24 +13,25 @@ import numpy as np
 
 from ltlsynth.arrays import Array
 from ltlsynth.automata.tables import NO_JUMP
-from ltlsynth.envs.world import GO_ON, IDLE, PAUSE, Batch, World, sample
+from ltlsynth.envs.world import GO_ON, IDLE, CACHED, PAUSE, Batch, World, announce, prefetch, sample
 from ltlsynth.jit import helper, kernel
 from ltlsynth.product.arena import ROOT
 from ltlsynth.splitmix import below, fraction, mix, tick
 
-Q, DOUBLE, SARSA, DIFFERENTIAL = range(4)
+Q, DOUBLE, SARSA = range(3)
 MASK, PUNISH, REWARD = range(3)
 STEPS, EPISODES, PENDING, INTERVENTIONS, TRACED = range(5)  # entries of Team.clock
 ENVIRONMENT, AUTOMATON, FRONTIER, POTENTIAL, AVERAGE = range(5)  # entries of Team.totals
 
 
-class Scheme(NamedTuple):
-    """Tables [memory, column]. Where the episode stops, the discount is 0 and the successor is any valid memory."""
+# Where the episode stops, the discount is 0 and the successor is any valid memory.
+MOVE = np.dtype([("reward", np.float64), ("discount", np.float64), ("successor", np.uint32), ("stop", bool)], align=True)
 
-    successor: Array  # uint32
-    reward: Array
-    discount: Array
-    stop: Array  # bool
+
+class Scheme(NamedTuple):
+    """A reward scheme."""
+
+    moves: Array  # [memory, column] MOVE
     initial: np.uint32
 
 
@@ -58,17 +59,24 @@ class Pace(NamedTuple):
     doublings: int
 
 
-class Extras(NamedTuple):
-    """What plain Q-learning does without. An empty array switches its feature off."""
+class Replay(NamedTuple):
+    """What the sound methods add to plain Q-learning. An empty array switches its feature off."""
 
-    rule: int
     counterfactual: bool
     resets: bool
     jumps: Array  # [memory, jump] int32
     jump_reward: Array  # [memory, jump]
+    sink: Array  # [memory, column] the chance of the ζ-sink
+    visits: Array  # [state, memory, action] uint32: the learning rate is then 2 / (1 + visits)
+    eta: float  # the relative step of the average reward; 0 unless the rule is differential
+
+
+class Extras(NamedTuple):
+    """Everything else. An empty array switches its feature off."""
+
+    rule: int
     frontier: Array  # [memory, column] the part of the reward that the frontier pays
     shaping: Array  # [memory, column] the part that the automaton's potential pays
-    sink: Array  # [memory, column] the chance of the ζ-sink
     undo: Array  # [memory, column] bool
     environment_weight: float
     potential: Array  # [state, memory]
@@ -80,49 +88,48 @@ class Extras(NamedTuple):
     punishment: float
     extra_exploration: float  # added at episode 0, and falling at this rate:
     exploration_decay: float
-    visits: Array  # [state, memory, action] uint32: the learning rate is then 2 / (1 + visits)
-    eta: float
     trace_decay: float
     trace: Array  # [slot, 3] uint32: the latest (state, memory, action) triples
     eligibility: Array  # [slot]
 
 
 @kernel
-def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, extras: Extras | None) -> None:
+def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, replay: Replay | None, extras: Extras | None) -> None:
     """Learn into ``q[state, memory, action]`` until a limit of the pace, or until the world asks for a pause."""
     batch, clock, counter = team.batch, team.clock, team.random[0]
     steps, episodes, pending = clock[STEPS], clock[EPISODES], clock[PENDING]
     threshold, earned = _threshold(pace, extras, episodes), 0.0
     while True:
         for agent in range(pending):
-            counter = tick(counter)
-            bits, state, memory = mix(counter), batch.state[agent], team.memory[agent]
+            state, memory = batch.state[agent], team.memory[agent]
             action, target, column = batch.action[agent], batch.target[agent], batch.column[agent]
-            after, stop = scheme.successor[memory, column], scheme.stop[memory, column]
-            explores = np.uint32(bits) < threshold
-            if extras is None:
-                greedy, value = _best_action(q, target, after)
-                goal = scheme.reward[memory, column] + scheme.discount[memory, column] * value
+            move = scheme.moves[memory, column]
+            after, stop, reward = move.successor, move.stop, move.reward
+            if replay is None:
+                following, value = _best_action(q, target, after)
+                goal = reward + move.discount * value
                 q[state, memory, action] += pace.learning_rate * (goal - q[state, memory, action])
-                earned += scheme.reward[memory, column]
-                following = below(bits, world.actions[target]) if explores else greedy
+                earned += reward
             else:
                 if batch.signal[agent] == IDLE:
                     continue
-                if len(extras.undo) and extras.undo[memory, column] and state != ROOT:
-                    target, stop = state, False
-                after, following, stop = _learn(world, scheme, q, team, pace, extras, agent, target, stop, explores, bits)
-                stop |= batch.signal[agent] != GO_ON
+                counter = tick(counter)
+                bits = mix(counter)
+                explores = np.uint32(bits) < threshold
+                target, after, following, stop = _learn(world, scheme, q, team, pace.learning_rate, replay, extras, agent, explores, bits)
             steps += (state != ROOT) | stop
             team.left[agent] -= 1
             if stop or team.left[agent] < 0:
-                episodes += 1
+                episodes, counter = episodes + 1, tick(counter)
                 target, after, following = np.uint32(ROOT), scheme.initial, np.uint32(0)
-                team.left[agent] = pace.shortest << below(mix(bits), pace.doublings + 1)
+                team.left[agent] = pace.shortest << below(mix(counter), pace.doublings + 1)
                 threshold = _threshold(pace, extras, episodes)
                 if extras is not None:
                     clock[EPISODES], clock[TRACED] = episodes, 0
             batch.state[agent], team.memory[agent], batch.action[agent] = target, after, following
+            announce(world, target, following)
+        if replay is None:
+            counter = _explore(world, batch, pending, pace.exploration, counter)
         pending = min(len(team.memory), pace.steps - steps)
         if pending < pace.smallest_batch or episodes >= pace.episodes:
             pending = 0
@@ -130,8 +137,21 @@ def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, extras: 
         counter = sample(world, batch, pending, counter)
         if world.status[PAUSE]:
             break
+        for agent in range(pending if q.size > CACHED else 0):
+            prefetch(q, (batch.target[agent] * q.shape[1] + team.memory[agent]) * q.shape[2])
     clock[STEPS], clock[EPISODES], clock[PENDING], team.random[0] = steps, episodes, pending, counter
     team.totals[AUTOMATON] += earned
+
+
+@helper
+def _explore(world: World, batch: Batch, agents: int, chance: float, counter: np.uint64) -> np.uint64:
+    """Give a random action to a random window of the agents. Each is in it with the chance, at no cost to the rest."""
+    counter = tick(counter)
+    start = np.int64(below(mix(counter), agents))
+    for at in range(start, start + np.int64(chance * agents + fraction(mix(counter)))):
+        counter, agent = tick(counter), np.uint32(at if at < agents else at - agents)
+        batch.action[agent] = below(mix(counter), world.actions[batch.state[agent]])
+    return counter
 
 
 @helper
@@ -160,39 +180,45 @@ def _best_action(q: Array, state: int, memory: int) -> tuple[np.uint32, float]:
 
 
 @helper
-def _best_option(q: Array, extras: Extras, state: int, memory: int, side: int) -> tuple[np.uint32, np.uint32, float, float]:
+def _best_option(q: Array, replay: Replay, state: int, memory: int, side: int) -> tuple[np.uint32, np.uint32, float, float]:
     """The best memory to act from, its best action, the reward of jumping there, and the value of it all."""
     landing, paid = np.uint32(memory), 0.0
     action, value = _best_action(q, state, np.uint32(memory + side))
-    for jump in range(extras.jumps.shape[1]):
-        if extras.jumps[memory, jump] != NO_JUMP:
-            other, worth = _best_action(q, state, np.uint32(extras.jumps[memory, jump] + side))
-            if worth + extras.jump_reward[memory, jump] > value:
-                landing, action, paid = np.uint32(extras.jumps[memory, jump]), other, extras.jump_reward[memory, jump]
+    for jump in range(replay.jumps.shape[1]):
+        if replay.jumps[memory, jump] != NO_JUMP:
+            other, worth = _best_action(q, state, np.uint32(replay.jumps[memory, jump] + side))
+            if worth + replay.jump_reward[memory, jump] > value:
+                landing, action, paid = np.uint32(replay.jumps[memory, jump]), other, replay.jump_reward[memory, jump]
                 value = worth + paid
     return landing, action, paid, value
 
 
 @helper
-def _choose(
-    world: World, q: Array, extras: Extras, state: int, memory: int, side: int, explores: bool, bits: np.uint64
-) -> tuple[np.uint32, np.uint32]:
-    """The memory to act from, and the action that the agent proposes."""
+def _explored_landing(replay: Replay, memory: int, landing: np.uint32, bits: np.uint64) -> np.uint32:
+    """One exploring step in four takes a jump at random."""
+    if replay.jumps.shape[1] and bits & np.uint64(3) == 0:
+        jump = replay.jumps[memory, below(mix(bits), replay.jumps.shape[1])]
+        return np.uint32(memory if jump == NO_JUMP else jump)
+    return landing
+
+
+@helper
+def _propose(
+    world: World, q: Array, extras: Extras, state: int, landing: int, side: int, greedy: np.uint32, explores: bool, bits: np.uint64
+) -> np.uint32:
+    """An action that heeds the advice, with ties broken at random."""
     count = np.int64(world.actions[state] if extras.correction == MASK else extras.offered[state])
-    start, luck = np.int64(below(bits, count)), mix(bits)
-    landing, action, _, _ = _best_option(q, extras, state, memory, side)
-    if explores and extras.jumps.shape[1] and luck & np.uint64(3) == 0:
-        jump = extras.jumps[memory, below(luck, extras.jumps.shape[1])]
-        landing = np.uint32(memory if jump == NO_JUMP else jump)
-    row = np.uint32(landing + side)
-    best = q[state, row, action]
-    guided = explores and len(extras.guidance) > 0 and fraction(luck) < extras.guidance_weight
-    for offset in range(count):  # from a random start, so that ties are broken at random
+    row, ties = np.uint32(landing + side), 0
+    for action in range(count):
+        ties += q[state, row, action] == q[state, row, greedy]
+    guided = explores and len(extras.guidance) > 0 and fraction(mix(bits)) < extras.guidance_weight
+    start = np.int64(below(bits, count))
+    for offset in range(count if explores or ties > 1 else 0):
         other = np.uint32(start + offset if start + offset < count else start + offset - count)
-        value = q[state, row, other]
-        if value > -np.inf and (explores or value == best) and (not guided or extras.guidance[state, landing, other]):
-            return landing, other
-    return landing, action
+        fits = q[state, row, other] > -np.inf if explores else q[state, row, other] == q[state, row, greedy]
+        if fits and (not guided or extras.guidance[state, landing, other]):
+            return other
+    return greedy
 
 
 @helper
@@ -210,75 +236,97 @@ def _learn(
     scheme: Scheme,
     q: Array,
     team: Team,
-    pace: Pace,
-    extras: Extras,
+    rate: float,
+    replay: Replay,
+    extras: Extras | None,
     agent: int,
-    target: int,
-    stop: bool,
     explores: bool,
     bits: np.uint64,
-) -> tuple[np.uint32, np.uint32, bool]:
-    """Learn from one agent's sample. Returns its next memory and action, and whether its episode stops."""
-    batch, totals, memories = team.batch, team.totals, len(scheme.successor)
+) -> tuple[np.uint32, np.uint32, np.uint32, bool]:
+    """Learn from one agent's sample. Returns its next state, memory and action, and whether its episode stops."""
+    batch, totals, memories = team.batch, team.totals, len(scheme.moves)
     state, own, action, column = batch.state[agent], team.memory[agent], batch.action[agent], batch.column[agent]
-    side = memories * np.int64(mix(~bits) & np.uint64(1)) if extras.rule == DOUBLE else 0  # which table learns
-    proposed, earned = team.proposed[agent], extras.environment_weight * batch.reward[agent]
-    shaped = len(extras.potential) > 0 and team.clock[EPISODES] < extras.potential_episodes and state != ROOT
-    landing, following = _choose(world, q, extras, target, scheme.successor[own, column], side, explores, bits)
-    team.proposed[agent] = following
-    if following >= world.actions[target]:
-        following = _substitute(world, q, target, np.uint32(landing + side))
-    if state != ROOT:
-        team.clock[INTERVENTIONS] += extras.offered[state] > world.actions[state] if extras.correction == MASK else proposed != action
+    target, stop, side, proposed = batch.target[agent], scheme.moves[own, column].stop, 0, action
+    if extras is not None:
+        if len(extras.undo) and extras.undo[own, column] and state != ROOT:
+            target, stop = state, False
+        if extras.rule == DOUBLE:  # which of the two tables learns
+            side = memories * np.int64(mix(~bits) & np.uint64(1))
 
-    first, last = (0, memories) if extras.counterfactual and state != ROOT else (np.int64(own), own + 1)
-    for each in range(first, last):
-        memory, row = np.uint32(each), np.uint32(each + side)
-        if q[state, row, action] == -np.inf:  # advice warns against it from this memory
-            continue
-        after, reached = scheme.successor[memory, column], batch.target[agent]
-        reward, discount = scheme.reward[memory, column], scheme.discount[memory, column]
-        if len(extras.undo) and extras.undo[memory, column]:
-            reached = state
-        if len(extras.sink) and fraction(mix(bits + np.uint64(1))) < extras.sink[memory, column]:
+    landing, following, _, own_value = _best_option(q, replay, target, scheme.moves[own, column].successor, side)
+    if explores:
+        landing = _explored_landing(replay, scheme.moves[own, column].successor, landing, bits)
+    if extras is None:
+        following = below(bits, world.actions[target]) if explores else following
+    else:
+        following = _propose(world, q, extras, target, landing, side, following, explores, bits)
+        proposed, team.proposed[agent] = action if state == ROOT else team.proposed[agent], following
+        if following >= world.actions[target]:
+            following = _substitute(world, q, target, np.uint32(landing + side))
+        masked = extras.correction == MASK and extras.offered[state] > world.actions[state]
+        team.clock[INTERVENTIONS] += masked or proposed != action
+
+    replayed = (memories if replay.resets else memories - 2) if replay.counterfactual and state != ROOT else 0
+    for each in range(replayed + (own >= replayed)):  # the undecided memories, and the agent's own
+        memory = np.uint32(each if each < replayed else own)
+        row, move, reached = np.uint32(memory + side), scheme.moves[memory, column], batch.target[agent]
+        after, reward, discount, value = move.successor, move.reward, move.discount, own_value
+        if len(replay.sink) and replay.sink[memory, column] and fraction(mix(bits + np.uint64(1))) < replay.sink[memory, column]:
             reward, discount = reward + 1.0, 0.0
-            stop |= memory == own and extras.resets
-        lift = discount * extras.potential[reached, after] - extras.potential[state, memory] if shaped else 0.0
+            stop |= memory == own and replay.resets
         if memory == own:
-            totals[ENVIRONMENT] += earned
-            totals[AUTOMATON] += reward - extras.frontier[memory, column] - extras.shaping[memory, column]
-            totals[FRONTIER] += extras.frontier[memory, column]
-            totals[POTENTIAL] += lift + extras.shaping[memory, column]
-
-        if extras.rule == SARSA:
-            value = q[target, landing, following]
-        else:
-            chosen, best, paid, value = _best_option(q, extras, reached, after, side)
-            if extras.rule == DOUBLE:
+            totals[AUTOMATON] += reward
+        if extras is not None:
+            if q[state, row, action] == -np.inf:  # advice warns against it from this memory
+                continue
+            if len(extras.undo) and extras.undo[memory, column]:
+                reached = state
+            reward += _further_rewards(team, extras, agent, memory, reached, after, discount)
+        if replayed:
+            value = _best_option(q, replay, reached, after, side)[3]
+        if extras is not None:
+            if extras.rule == SARSA:
+                value = q[target, landing, following]
+            elif extras.rule == DOUBLE:
+                chosen, best, paid, _ = _best_option(q, replay, reached, after, side)
                 value = paid + q[reached, np.uint32(chosen + memories - side), best]
-        goal = reward + earned + lift - totals[AVERAGE] + discount * value
-        error = goal - q[state, row, action]
-        rate = pace.learning_rate
-        if len(extras.visits):
-            extras.visits[state, row, action] += 1
-            rate = 2.0 / (1 + extras.visits[state, row, action])
-        if extras.rule == SARSA:
-            _update_traces(q, team, extras, state, memory, action, rate * error, discount)
-        else:
-            q[state, row, action] += rate * error
-        if extras.rule == DIFFERENTIAL:
-            totals[AVERAGE] += extras.eta * rate * error
-        if proposed != action and state != ROOT:
-            goal = goal if extras.correction == REWARD else extras.punishment
-            q[state, row, proposed] += rate * (goal - q[state, row, proposed])
-    return landing, following, stop
+        if len(replay.visits):
+            replay.visits[state, row, action] += 1
+            rate = 2.0 / (1 + replay.visits[state, row, action])
+        goal = reward - totals[AVERAGE] + discount * value
+        change = rate * (goal - q[state, row, action])
+        q[state, row, action] += change
+        if replay.eta:
+            totals[AVERAGE] += replay.eta * change
+        if extras is not None:
+            if extras.rule == SARSA:
+                _update_traces(q, team, extras, state, memory, action, change, discount)
+            if proposed != action:
+                goal = goal if extras.correction == REWARD else extras.punishment
+                q[state, row, proposed] += rate * (goal - q[state, row, proposed])
+    return target, landing, following, stop or batch.signal[agent] != GO_ON
+
+
+@helper
+def _further_rewards(team: Team, extras: Extras, agent: int, memory: int, reached: int, after: int, discount: float) -> float:
+    """The environment's reward and the potential's. For the agent's own memory, book each source's share."""
+    state, column, totals = team.batch.state[agent], team.batch.column[agent], team.totals
+    earned, lift = extras.environment_weight * team.batch.reward[agent], 0.0
+    if len(extras.potential) and team.clock[EPISODES] < extras.potential_episodes and state != ROOT:
+        lift = discount * extras.potential[reached, after] - extras.potential[state, memory]
+    if memory == team.memory[agent]:
+        totals[ENVIRONMENT] += earned
+        totals[AUTOMATON] -= extras.frontier[memory, column] + extras.shaping[memory, column]
+        totals[FRONTIER] += extras.frontier[memory, column]
+        totals[POTENTIAL] += lift + extras.shaping[memory, column]
+    return earned + lift
 
 
 @helper
 def _update_traces(
     q: Array, team: Team, extras: Extras, state: int, memory: int, action: int, change: float, discount: float
 ) -> None:
-    """SARSA(λ) with replacing traces, kept for as many steps as they matter."""
+    """SARSA(λ) with replacing traces, kept for as many steps as they matter. The newest has had its change."""
     trace, eligibility = extras.trace, extras.eligibility
     newest = team.clock[TRACED] % len(trace)
     team.clock[TRACED] += 1
@@ -286,5 +334,5 @@ def _update_traces(
     for slot in range(min(team.clock[TRACED], len(trace))):
         if slot != newest and trace[slot, 0] == state and trace[slot, 1] == memory and trace[slot, 2] == action:
             eligibility[slot] = 0.0
-        q[trace[slot, 0], trace[slot, 1], trace[slot, 2]] += change * eligibility[slot]
+        q[trace[slot, 0], trace[slot, 1], trace[slot, 2]] += change * eligibility[slot] * (slot != newest)
         eligibility[slot] *= discount * extras.trace_decay

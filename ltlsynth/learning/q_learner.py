@@ -15,7 +15,7 @@ from ltlsynth.errors import LtlSynthError
 from ltlsynth.jit import kernel
 from ltlsynth.learning import hints, loop
 from ltlsynth.learning.learner import History, Learner
-from ltlsynth.learning.loop import Extras, Pace, Team
+from ltlsynth.learning.loop import Extras, Pace, Replay, Team
 from ltlsynth.learning.methods import Decay, Method
 from ltlsynth.learning.schemes import lower_method
 from ltlsynth.product.product import Strategy, require_pairs
@@ -44,7 +44,8 @@ class QLearner(Learner):
         self._potential, self._guidance = np.zeros((0, self.lowered.rows)), np.zeros((0, self.lowered.rows, source.width), bool)
         slots = min(math.ceil(math.log(1e-3) / math.log(min(max(method.trace_decay, 1e-3), 0.99))) + 1, 700)
         self._trace, self._eligibility = np.zeros((slots, 3), np.uint32), np.zeros(slots)
-        self._ready, self._planned, self._goal, self._episode_goal, self._stage, self._start = 1, 0, 0, 0, 0, (0, 0)
+        self._is_polishing = False  # a short resumption goes on at the end of the schedule; a long one starts it again
+        self._ready, self._schedule_start, self._goal, self._episode_goal, self._stage, self._start = 1, 0, 0, 0, 0, (0, 0)
         self._last_row = (0, 0, 0.0, np.zeros(4))
         if method.potential or method.advice or source.is_shielded:
             source.watch_new_states()
@@ -71,7 +72,7 @@ class QLearner(Learner):
         self._start, self._stage = (self.steps, self._clock(loop.EPISODES)), 0
         self._goal = self.steps + (steps or _NEVER)
         self._episode_goal = self._start[1] + (episodes or _NEVER)
-        self._planned += 1
+        self._is_polishing = steps is not None and steps < self.steps - self._schedule_start
         self.total = self._goal if steps else None
         if not self._teams:  # a small budget is not spread over many short lives
             agents = self._agents or int(np.clip((steps or 0) // (20_000 * self._threads), 1, AGENTS))
@@ -79,7 +80,7 @@ class QLearner(Learner):
 
     def restart_schedule(self, method: Method) -> None:
         """Begin the next stage of a curriculum: keep the values, and take these settings from their start."""
-        self.method, self._planned = method, 0
+        self.method, self._schedule_start = method, self.steps
         self._lower()
 
     def advance(self) -> None:
@@ -128,7 +129,7 @@ class QLearner(Learner):
 
     def _schedule(self) -> tuple[float, float, float]:
         """The learning rate and the two discounts. The rate falls and the discounts rise, unless the user fixed them."""
-        method, late = self.method, 1.0 if self._planned > 1 else min(self._stage / (STAGES - 1), 1.0)
+        method, late = self.method, 1.0 if self._is_polishing else min(self._stage / (STAGES - 1), 1.0)
         rise = min(2 * late, 1.0)
         rate = 0.3 * (0.002 / 0.3) ** max((late - 0.3) / 0.7, 0.0)
         discount, accepting = 1 - 0.01 * 0.005**rise, 1 - 0.1 * 0.05**rise
@@ -161,7 +162,7 @@ class QLearner(Learner):
         limits = (int(team.clock[loop.STEPS]) + steps, episodes, self.source.fixed_agents or 1)
         pace, scheme = Pace(rate, base, *limits, *self._episode_lengths()), self.lowered.scheme(*discounts)
         while True:
-            loop.run(self.source.world, scheme, self._tables[thread], team, pace, self._extras(thread))
+            loop.run(self.source.world, scheme, self._tables[thread], team, pace, *self._features(thread))
             if not self.source.world.function:
                 return
             paused = self.source.world.status[PAUSE]
@@ -173,19 +174,21 @@ class QLearner(Learner):
             if not paused or self.interrupted:
                 return
 
-    def _extras(self, thread: int) -> Extras | None:
-        method, payments, source = self.method, self.lowered.payments, self.source
-        chance = method.exploration
-        features = [method.rule != "q", method.counterfactual and self.lowered.rows > 1, payments.jumps.size]
-        features += [method.reward != "two-discount", method.detached_frontier, method.shaping, method.undo]
-        features += [method.environment_weight, method.potential, method.advice, isinstance(chance, Decay), self._visits[0].size]
-        if not any([*features, source.world.function, source.is_shielded]):
-            return None
-        return Extras(
-            ("q", "double", "sarsa", "differential").index(method.rule),
-            method.counterfactual,
-            method.resets,
-            *payments,
+    def _features(self, thread: int) -> tuple[Replay | None, Extras | None]:
+        """The loop's optional parts; None for one that this method does not use."""
+        method, payments, source, chance = self.method, self.lowered.payments, self.source, self.method.exploration
+        eta = method.eta if method.rule == "differential" else 0.0
+        replay = Replay(method.counterfactual, method.resets, payments.jumps, payments.jump_reward, payments.sink, self._visits[thread], eta)
+        unusual = [method.rule in ("double", "sarsa"), method.reward in ("marked", "frontier"), isinstance(chance, Decay)]
+        unusual += [method.detached_frontier, method.shaping, method.undo, method.environment_weight, method.potential]
+        if not any([*unusual, method.advice, source.is_shielded]):
+            needed = [method.counterfactual and self.lowered.rows > 1, source.world.function, eta]
+            return replay if any([*needed, payments.jumps.size, payments.sink.size, self._visits[0].size]) else None, None
+        return replay, Extras(
+            {"double": loop.DOUBLE, "sarsa": loop.SARSA}.get(method.rule, loop.Q),
+            payments.frontier,
+            payments.shaping,
+            payments.undo,
             method.environment_weight,
             self._potential,
             _NEVER if method.potential_episodes is None else method.potential_episodes,
@@ -195,8 +198,6 @@ class QLearner(Learner):
             ("mask", "punish", "reward").index(method.correction),
             method.forbidden_reward or -1.0,
             *((chance.start - chance.end, chance.rate) if isinstance(chance, Decay) else (0.0, 0.0)),
-            self._visits[thread],
-            method.eta,
             method.trace_decay,
             self._trace,
             self._eligibility,

@@ -13,12 +13,12 @@ from ltlsynth.automata.tables import Tables
 from ltlsynth.envs.letters import Alphabet
 from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.learning import memories
-from ltlsynth.learning.loop import Scheme
+from ltlsynth.learning.loop import MOVE, Scheme
 from ltlsynth.learning.methods import Manhattan, Method
 
 
 class Payments(NamedTuple):
-    """The tables of ``loop.Extras`` that depend on the automaton."""
+    """The loop's tables that depend on the automaton."""
 
     jumps: Array
     jump_reward: Array
@@ -96,7 +96,10 @@ class Lowered:
         discounts[stops & ~(lost & method.undo)] = 0.0
         total = reward + payments.frontier + payments.shaping
         initial = np.uint32(min(columns.initial, rows - 1))
-        return Scheme(np.where(stops, own, successor), total, discounts, stops, initial)
+        moves = np.empty(successor.shape, MOVE)
+        moves["reward"], moves["discount"], moves["stop"] = total, discounts, stops
+        moves["successor"] = np.where(stops, own, successor)
+        return Scheme(moves, initial)
 
     @property
     def _stops(self) -> Array:

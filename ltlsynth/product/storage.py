@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,7 +15,6 @@ from ltlsynth.files import PathLike, replacing
 FORMAT_VERSION = 1
 MAX_BYTES = 4 << 30
 _HEADER = "ltlsynth.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 Loaded = TypeVar("Loaded")
 
 
@@ -89,7 +87,7 @@ def load(path: PathLike, kind: str, build: Callable[[Stored], Loaded]) -> Loaded
         raise SavedFileError(f"cannot read {path}: {error.strerror}") from None
     except MemoryError:
         raise LimitError(f"{path} claims more data than fits in memory") from None
-    except (*_DAMAGE, OSError, ArithmeticError) as error:
+    except Exception as error:  # zipfile, zlib, json and numpy raise many kinds on bad bytes
         raise SavedFileError(f"{path} is truncated or damaged ({error})") from None
 
 

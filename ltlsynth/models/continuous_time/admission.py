@@ -19,7 +19,7 @@ from ltlsynth.models.continuous_time.processes import CTMDP
 from ltlsynth.models.continuous_time.queue import MAX_CAPACITY, MM1
 from ltlsynth.models.continuous_time.trajectories import runs as simulated_runs
 
-_RESOLUTION = 1e-12
+_RESOLUTION = 1e-11
 
 
 class Cost(NamedTuple):
@@ -134,8 +134,16 @@ class AdmissionProblem:
             return self._marginal_threshold(0.0 if self._is_steady else self.discount)
         cost = functools.cache(lambda threshold: self.cost(threshold).cost)
         reach = MM1(self.arrival, self.service).cut_for(self.horizon).capacity or 0
-        best = bisect.bisect_left(range(reach), True, key=lambda k: cost(k + 1) >= cost(k) * (1 - _RESOLUTION))
-        return best if cost(best) < cost(None) * (1 - 1e3 * _RESOLUTION) else None
+
+        def is_enough(threshold: int) -> bool:
+            return threshold >= reach or cost(threshold + 1) >= cost(threshold) * (1 - _RESOLUTION)
+
+        # Past its first minimum the cost rises, and may then sink towards that of never rejecting.
+        low = high = 0
+        while not is_enough(high):
+            low, high = high + 1, high + 1 + high // 8
+        best = low + bisect.bisect_left(range(low, high), True, key=is_enough)
+        return best if cost(best) < cost(None) * (1 - 100 * _RESOLUTION) else None
 
     def _marginal_threshold(self, discount: float) -> int:
         """The first length at which one more customer costs more than a rejection; Naor's (1969) rule, with a discount.

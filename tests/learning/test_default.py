@@ -1,0 +1,123 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from support import LAKE_LEGEND, lake, model, random_formula, random_model
+
+import ltlsynth as ls
+
+TRAPS = {
+    "a frequent reward with a risk": ("GF a & G !bad", model([[{1: 0.9, 4: 0.1}, 2], [1], [3], [0], [4]], a=[1, 3], bad=[4])),
+    "a reward that stops": ("FG a", model([[1, 4], [2], [3], [7], [5], [6], [8], [7], [8]], a=[1, 2, 3, 8])),
+    "two patrols": ("GF a & GF b", model([[1, 2], [0], [0]], a=[1], b=[2])),
+    "the lake": ("!hole U goal", lake()),
+}
+HARD = {
+    "a combination lock": ("F a", model([[0, s + 1][:: 1 - 2 * (s * s % 7 % 2)] for s in range(300)] + [[300]], a=[300])),
+    "a rare success": ("F a", model([[{1: 0.5, 2: 0.5}, {0: 0.9998, 1: 0.0002}], [1], [2]], a=[1])),
+    "a rare hazard": ("GF a & G !bad", model([[{1: 0.9995, 3: 0.0005}, 2], [0], [4], [3], [1]], a=[1], bad=[3])),
+    "a near tie": ("F a", model([[{1: p, 2: 1 - p} for p in (0.5, 0.49, 0.515, 0.5)], [1], [2]], a=[1])),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", [*TRAPS, *HARD])
+def test_the_default_finds_the_optimum_and_stops_on_evidence(name, seed):
+    result = ls.learn(*(TRAPS | HARD)[name], seed=seed)
+    assert result.probability >= result.optimum - 0.01 > 0.4
+    assert (result.stopped, result.explanation) == ("evidence", ())
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_plain_q_learning_has_a_sound_reward(name):
+    result = ls.learn(*TRAPS[name], method="q", steps=4_000_000)
+    assert result.probability >= result.optimum - 0.01
+
+
+def test_random_problems():
+    random = np.random.default_rng(1)
+    for _ in range(40):
+        formula = random_formula(random)
+        result = ls.learn(formula, random_model(random), steps=100_000)
+        assert result.probability >= result.optimum - 0.01, formula
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "q"}, {"method": "q", "threads": 2}, {"method": "sarsa"}])
+def test_one_seed_gives_one_result_within_the_budget(options):
+    first, again, other = (ls.learn("F goal", lake(), steps=30_001, seed=seed, **options) for seed in (5, 5, 6))
+
+    def learned(result):
+        return [(row.get("mean_q"), row.get("estimate")) for row in result.statistics], result.policy.actions.tolist()
+
+    assert learned(first) == learned(again) != learned(other)
+    assert first.steps == 30_001
+
+
+def test_the_learner_never_gets_the_probabilities(monkeypatch):
+    from ltlsynth.checking.exact import Checker
+
+    for method in ("solve", "score"):
+        monkeypatch.delattr(Checker, method)
+    result = ls.learn("F goal", lake(), steps=50, verify=False)
+    assert (result.probability, result.optimum) == (None, None)
+    assert result.estimate != pytest.approx(14 / 17, abs=0.01)
+
+
+def test_the_least_probability_is_reported_and_sets_the_effort():
+    hasty, careful = (ls.learn(*TRAPS["two patrols"], least_probability=least) for least in (0.1, 1e-4))
+    assert (hasty.least_probability, careful.least_probability) == (0.1, 1e-4)
+    assert hasty.steps < 46_000 < careful.steps
+
+
+@pytest.mark.parametrize("method", ["auto", "q"])
+def test_a_short_budget_is_named_and_resuming_goes_on(method):
+    short = ls.learn("F goal", lake(), steps=40, method=method)
+    assert "budget of 40 steps ran out" in short.explanation[0]
+    longer = short.resume(3_000_000)
+    assert short.probability < 0.8 < longer.probability
+    assert longer.curve[-1] == (longer.steps, longer.probability)
+    assert [point.steps for point in longer.curve] == sorted({point.steps for point in longer.curve})
+
+
+@pytest.mark.parametrize("method", ["auto", "q"])
+def test_ctrl_c_keeps_what_was_learned(method):
+    def interrupt(progress):
+        if progress.steps > 20_000:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    result = ls.learn("F goal", ls.grid(["S.H", "..G"], LAKE_LEGEND, slip=0.3), method=method, steps=10**10, progress=interrupt)
+    assert result.stopped == "interrupted"
+    assert result.steps < 10**8
+    assert result.probability > 0.1
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_why_the_probability_is_zero():
+    walled = ls.learn("F goal", ls.grid(["S#G"], LAKE_LEGEND), steps=1000)
+    assert walled.explanation == ("the label 'goal' cannot be reached from the start",)
+    slippery = ls.learn("F goal & G !hole", ls.grid(["S.G", "..H"], LAKE_LEGEND | {"G": "goal"}, slip=0.1), steps=1000)
+    assert "hazard cannot be avoided" in slippery.explanation[0]
+    assert "make it absorbing, or ask for !hole U goal" in slippery.explanation[1]
+
+
+@pytest.mark.parametrize("formula", ["true", "false", "hole", "!hole", "X true"])
+@pytest.mark.parametrize("method", ["auto", "q", "marked"])
+def test_formulas_that_are_decided_at_once(formula, method):
+    assert ls.learn(formula, lake(), method=method, steps=1000).probability == (formula not in ("false", "hole"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "sarsaa"}, "did you mean 'sarsa'"),
+        ({"dicsount": 0.9}, "did you mean 'discount'"),
+        ({"steps": -1}, "steps must be"),
+        ({"seed": 0.5}, "seed must be"),
+        ({"method": "environment"}, "no rewards"),
+        ({"labels": print}, "for Gymnasium"),
+    ],
+)
+def test_mistakes(options, message):
+    with pytest.raises(ls.LtlSynthError, match=message):
+        ls.learn("F goal", lake(), **options)
