@@ -28,7 +28,15 @@ def step(state, control, noise):
             slip += tick * ((front + rear) / speed - yaw_rate)
             yaw_rate += tick * MASS / YAW_INERTIA * (FRONT * front - REAR * rear)
         yaw, steering, speed = yaw + tick * yaw_rate, steering + tick * control[0], speed + tick * acceleration
-    return x + 0.1 * noise[0], y + 0.05 * noise[1], steering, speed + 0.1 * noise[2], yaw + 0.005 * noise[3], yaw_rate, slip
+    return (
+        x + 0.1 * noise[0],
+        y + 0.05 * noise[1],
+        steering,
+        speed + 0.1 * noise[2],
+        yaw + 0.005 * noise[3],
+        yaw_rate,
+        slip,
+    )
 
 
 def area(along, across):
@@ -46,8 +54,13 @@ description = {
 }
 system = ls.System(step, inputs=[(turn, push) for turn in (0, -0.4, 0.4) for push in (0, -4, 4)], **description)
 task = "!obstacle U past"
-result = ls.learn(task, system.quantize([2.5, 0.3, 0.04, 4, 0.03, 0.8, 0.4], mode="trajectory"), steps=round(2e8 * arguments.scale))
-print(f"learned: {result.satisfied:.2%} of {result.runs:,} fresh runs succeed; 99% bounds [{result.lower:.4f}, {result.upper:.4f}]")
+result = ls.learn(
+    task, system.quantize([2.5, 0.3, 0.04, 4, 0.03, 0.8, 0.4], mode="trajectory"), steps=round(1.5e8 * arguments.scale)
+)
+print(
+    f"learned: {result.satisfied:.2%} of {result.runs:,} fresh runs succeed; 99% bounds "
+    f"[{result.lower:.4f}, {result.upper:.4f}]"
+)
 print(f"{result.steps:,} samples, {time.perf_counter() - started:.0f} s")
 
 coasting = ls.System(step, inputs=np.zeros((1, 2)), **description)

@@ -37,15 +37,18 @@ system = ls.System(
     spread=[0, 40, 0, 0, 0],
     regions={"quay": quay(95, 105), "bank": quay(0, 200)},
 )
-cells = system.quantize([5, 2.5, 0.2, 2, TOP_SPEED], mode="trajectory")
-steps = round(4e7 * arguments.scale)
+cells = system.quantize([10, 5, 0.4, 2, TOP_SPEED], mode="trajectory")
+steps = round(2e7 * arguments.scale)
 widths = [(50, 150), (80, 120), (85, 115), (90, 110), (95, 105)]
 zetas = [0.995, 0.9965, 0.998, 0.9995, 0.9999]
 stages = [ls.Stage(steps=steps, regions={"quay": quay(*width)}, zeta=z) for width, z in zip(widths, zetas, strict=True)]
 
-for name, plan in {"without": {"steps": steps * len(stages), "zeta": zetas[-1]}, "with": {"curriculum": stages}}.items():
+for name, plan in {
+    "without": {"steps": steps * len(stages), "zeta": zetas[-1]},
+    "with": {"curriculum": stages},
+}.items():
     started = time.perf_counter()
-    result = ls.learn("!bank U quay", cells, method="zeta", discount=0.998, episode_steps=500, **plan)
+    result = ls.learn("!bank U quay", cells, method="q", reward="zeta", **plan)
     print(
         f"{name} the curriculum: {result.satisfied:.2%} of fresh runs succeed, 99% bounds "
         f"[{result.lower:.4f}, {result.upper:.4f}]; {result.steps:,} samples, {time.perf_counter() - started:.0f} s"

@@ -37,16 +37,18 @@ system = ls.System(
 )
 
 # The policy is learned with no deadline, which keeps time out of its memory, and is then held to the deadline.
-steps = round(1e8 * arguments.scale)
+steps = round(4e7 * arguments.scale)
 learned = ls.learn(
     "F goal & G safe",
-    system.quantize([0.1, 0.15, 0.015, 0.15], mode="trajectory"),
+    system.quantize([0.2, 0.2, 0.015, 0.15], mode="trajectory"),
     method="zeta",
     discount=0.998,
+    initial_value=0.0,  # optimism would steer towards the cells that were seldom visited
+    episode_steps=600,
     curriculum=[
-        ls.Stage(steps=steps, regions={"goal": [(-1, 1), None, None, None]}, zeta=0.9),
-        ls.Stage(steps=steps, regions={"goal": [(0.01, 1), None, None, None]}, zeta=0.95),
-        ls.Stage(steps=4 * steps, zeta=0.99),
+        ls.Stage(steps=steps, regions={"goal": [(-1, 1), None, None, None]}, zeta=0.95),
+        ls.Stage(steps=steps, regions={"goal": [(0.01, 1), None, None, None]}, zeta=0.98),
+        ls.Stage(steps=6 * steps, zeta=0.99),
     ],
     verify=False,
 )

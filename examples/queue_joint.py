@@ -30,7 +30,10 @@ for name, settings in {"the thesis' settings": thesis, "our default": {"steps": 
     joint, learned = analysis.model, analysis.learned
     rounds = ls.expected_rounds(TASK, joint, learned.policy)
     once = ls.check("(!q U p) & (!q U r)", joint, policy=learned.policy).probability
-    print(f"{name}: probability {learned.probability:.4f} of an optimum {learned.optimum:.4f} on {joint.num_states} states;")
+    print(
+        f"{name}: probability {learned.probability:.4f} of an optimum {learned.optimum:.4f} on "
+        f"{joint.num_states} states;"
+    )
     print(f"  {rounds:.3f} rounds before failure, and one round with probability {once:.4f}")
 print(*learned.explanation, sep="\n")
 

@@ -8,7 +8,9 @@ arguments = options(__doc__)
 figure, panels = ls.plotting.new_figure(6)
 for row, (name, queue) in enumerate({"M/M/1": ls.queues.MM1(50, 60), "M/M/1/8": ls.queues.MM1(50, 60, 8)}.items()):
     long_runs = {}
-    for ax, (kind, uniformized) in zip(panels[3 * row :], {"continuous": False, "uniformised": True}.items(), strict=False):
+    for ax, (kind, uniformized) in zip(
+        panels[3 * row :], {"continuous": False, "uniformised": True}.items(), strict=False
+    ):
         ls.plotting.plot_sample_path(ax, queue.simulate(2, seed=row, uniformized=uniformized))
         ax.set_title(f"{name}, {kind}", fontsize=10)
         long_runs[kind] = queue.simulate(20_000 * arguments.scale, seed=int(uniformized), uniformized=uniformized)

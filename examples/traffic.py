@@ -23,4 +23,6 @@ for delta in (0.01, 0.02, 0.05, 0.1, 0.2)[0 if arguments.scale == 1 else 3 :]:
 print(f"{time.perf_counter() - started:.0f} s")
 
 result.policy.save(arguments.output / "traffic.zip")
-ls.plotting.save_figure(ls.plotting.policy_figure(result.policy, cells, result.formula), arguments.output / "traffic.png")
+ls.plotting.save_figure(
+    ls.plotting.policy_figure(result.policy, cells, result.formula), arguments.output / "traffic.png"
+)

@@ -23,7 +23,13 @@ def number(level, valve):
 
 def labels(state, info=None):
     level, valve = divmod(state, 2)
-    return {"dry": level == 0, "overflow": level == CAPACITY, "open": valve == 1, "low": level <= 5, "high": level >= 24}
+    return {
+        "dry": level == 0,
+        "overflow": level == CAPACITY,
+        "open": valve == 1,
+        "low": level <= 5,
+        "high": level >= 24,
+    }
 
 
 class Tank(gymnasium.Env):
@@ -47,7 +53,10 @@ class Tank(gymnasium.Env):
 
 def make_shield():
     states = range(Tank.observation_space.n)
-    may_happen = [[{number(s // 2 + change, valve) for change in ((0, 1, 2) if valve else (-1, 0))} for valve in (0, 1)] for s in states]
+    may_happen = [
+        [{number(s // 2 + change, valve) for change in ((0, 1, 2) if valve else (-1, 0))} for valve in (0, 1)]
+        for s in states
+    ]
     masks = {name: [labels(state)[name] for state in states] for name in ("dry", "overflow", "open")}
     return ls.synthesize_shield(RULES, ls.Abstraction(may_happen, masks, initial=number(CAPACITY // 2, 0)))
 
@@ -57,4 +66,6 @@ if __name__ == "__main__":
     for name, shield in {"without": None, "with": make_shield()}.items():
         tank = Tank()
         result = ls.learn([*RULES, "GF low & GF high"], tank, labels=labels, shield=shield, steps=steps, verify=False)
-        print(f"{name} the shield: {tank.accidents:,} accidents in {result.steps:,} steps; estimate {result.estimate:.3f}")
+        print(
+            f"{name} the shield: {tank.accidents:,} accidents in {result.steps:,} steps; estimate {result.estimate:.3f}"
+        )

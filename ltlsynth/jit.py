@@ -11,12 +11,12 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias
 
 import numba
 import platformdirs
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Compiled: TypeAlias = Callable[..., Any]  # numba infers machine types from the arguments
 _IMPORT = re.compile(r"^from (ltlsynth[\w.]*) import", re.MULTILINE)
 # Kernels allocate nothing, so they do without the reference counting that would dominate their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -43,11 +43,11 @@ def cached(compiled: Any, module: str) -> Any:
     return compiled
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Compiled) -> Compiled:
     """Compile a function that Python calls. It sees arrays that the caller has checked and allocated."""
-    return cast(Function, cached(numba.njit(**_OPTIONS)(function), function.__module__))
+    return cached(numba.njit(**_OPTIONS)(function), function.__module__)
 
 
-def helper(function: Function) -> Function:
+def helper(function: Compiled) -> Compiled:
     """Compile a function into the kernels that call it."""
-    return cast(Function, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
+    return numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)

@@ -28,4 +28,4 @@ def below(bits: np.uint64, count: int) -> np.uint32:
 @helper
 def fraction(bits: np.uint64) -> float:
     """A number in [0, 1) from the low 32 bits."""
-    return np.uint32(bits) * 2.0**-32  # type: ignore[return-value]
+    return np.uint32(bits) * 2.0**-32

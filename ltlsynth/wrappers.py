@@ -20,8 +20,8 @@ from ltlsynth.learning.schemes import lower_method
 from ltlsynth.logic.semantics import label_set
 from ltlsynth.product.shield import Shield
 
-_OPTIONS = ("zeta", "marked_reward", "forbidden_reward", "frontier_reward", "detached_frontier", "shaping")
-_OPTIONS += ("environment_weight", "discount", "accepting_discount", "colour_rewards")
+_OPTIONS = ["zeta", "marked_reward", "forbidden_reward", "frontier_reward", "detached_frontier", "shaping"]
+_OPTIONS += ["environment_weight", "discount", "accepting_discount", "colour_rewards"]
 _REWARDS = ("zeta", "two-discount", "marked", "frontier")
 
 
@@ -35,9 +35,17 @@ class ProductWrapper(gymnasium.Wrapper, RecordConstructorArgs):
     """
 
     def __init__(
-        self, env: gymnasium.Env, formula: Specification, labels: Labeller = labels_from_info, *, reward: str = "zeta", **options: Any
+        self,
+        env: gymnasium.Env,
+        formula: Specification,
+        labels: Labeller = labels_from_info,
+        *,
+        reward: str = "zeta",
+        **options: Any,
     ) -> None:
-        RecordConstructorArgs.__init__(self, formula=formula, labels=labels, reward=reward, _disable_deepcopy=True, **options)
+        RecordConstructorArgs.__init__(
+            self, formula=formula, labels=labels, reward=reward, _disable_deepcopy=True, **options
+        )
         gymnasium.Wrapper.__init__(self, env)
         require_choice("reward", reward, _REWARDS)
         for option in options:
@@ -48,7 +56,9 @@ class ProductWrapper(gymnasium.Wrapper, RecordConstructorArgs):
         self._automaton, self._book = self.requirement.automaton(), LetterBook(self.requirement.atoms)
         self._lower()
         self.memory, self._owed = self.tables.initial, 0.0
-        self.observation_space = spaces.Dict(observation=env.observation_space, memory=spaces.Discrete(self.tables.memories))
+        self.observation_space = spaces.Dict(
+            observation=env.observation_space, memory=spaces.Discrete(self.tables.memories)
+        )
         self.action_space = with_jumps(env.action_space, self.tables.jumps.shape[1])
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
@@ -88,7 +98,8 @@ class ProductWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             return 0.0, 0.0, 0.0
         move, sink = (self.memory, 2 * letter + bool(ended)), self._lowered.payments.sink
         self.memory = self._lowered.columns.successor.item(move)
-        return *self._scheme.moves.item(move)[:2], sink.item(move) if sink.size else 0.0
+        reward, discount, *_ = self._scheme.moves.item(move)
+        return reward, discount, sink.item(move) if sink.size else 0.0
 
     def _verdict(self) -> str:
         return "undecided" if self.memory < self.tables.won else self.tables.names[self.memory]
@@ -111,7 +122,9 @@ class ShieldWrapper(gymnasium.Wrapper, RecordConstructorArgs):
         labels: Labeller | None = None,
         punishment: float | None = None,
     ) -> None:
-        RecordConstructorArgs.__init__(self, shield=shield, state=state, labels=labels, punishment=punishment, _disable_deepcopy=True)
+        RecordConstructorArgs.__init__(
+            self, shield=shield, state=state, labels=labels, punishment=punishment, _disable_deepcopy=True
+        )
         gymnasium.Wrapper.__init__(self, env)
         self.shield, self._abstract, self._labeller, self._punishment = shield, state, labels, punishment
         self._actions, self.interventions = discrete_actions(env), 0
@@ -129,13 +142,21 @@ class ShieldWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             raise LtlSynthError("call reset before step")
         ranking = [int(choice) - self._actions.start for choice in np.ravel(action)]
         known = len(self.shield.allowed(self._state, self.memory))
-        taken = self.shield.correct(self._state, self.memory, [a for a in ranking if not known <= a < len(self._actions)])
+        taken = self.shield.correct(
+            self._state, self.memory, [a for a in ranking if not known <= a < len(self._actions)]
+        )
         observation, reward, terminated, truncated, info = self.env.step(self._actions.start + taken)
         (before, (self._state, labels)), replaced = (self._state, self._seen(observation, info)), ranking[:1] != [taken]
         self.memory = self.shield.next_memory(self.memory, before, taken, self._state, labels=labels)
         self.interventions += replaced
         reward = self._punishment if replaced and self._punishment is not None else reward
-        return observation, reward, terminated, truncated, info | {"action": self._actions.start + taken, "intervened": replaced}
+        return (
+            observation,
+            reward,
+            terminated,
+            truncated,
+            info | {"action": self._actions.start + taken, "intervened": replaced},
+        )
 
     def action_masks(self) -> Array:
         """Which actions the shield allows now."""
@@ -149,7 +170,11 @@ class ShieldWrapper(gymnasium.Wrapper, RecordConstructorArgs):
 
 def inner_masks(env: gymnasium.Env) -> Array:
     """An environment's action mask; all true if it has none."""
-    return env.get_wrapper_attr("action_masks")() if env.has_wrapper_attr("action_masks") else np.ones(len(discrete_actions(env)), bool)
+    return (
+        env.get_wrapper_attr("action_masks")()
+        if env.has_wrapper_attr("action_masks")
+        else np.ones(len(discrete_actions(env)), bool)
+    )
 
 
 def with_jumps(space: Any, jumps: int) -> Any:
@@ -159,12 +184,18 @@ def with_jumps(space: Any, jumps: int) -> Any:
     if isinstance(space, spaces.Discrete):
         return spaces.Discrete(int(space.n) * (1 + jumps), start=int(space.start))
     if isinstance(space, spaces.Box) and len(space.shape) == 1:
-        return spaces.Box(np.append(space.low, -1).astype(space.dtype), np.append(space.high, 1).astype(space.dtype), dtype=space.dtype.type)
+        return spaces.Box(
+            np.append(space.low, -1).astype(space.dtype),
+            np.append(space.high, 1).astype(space.dtype),
+            dtype=space.dtype.type,
+        )
     return spaces.Tuple((space, spaces.Discrete(1 + jumps)))
 
 
 def split_action(space: Any, jumps: int, action: Any) -> tuple[int, Any]:
-    """The jump (0 for none) and the inner action of an action of ``with_jumps``. In a Box, a value up to 0 is no jump."""
+    """The jump (0 for none) and the inner action of an action of ``with_jumps``. In a Box, a value up to 0 is no
+    jump.
+    """
     if not jumps:
         return 0, action
     if isinstance(space, spaces.Discrete):

@@ -17,7 +17,9 @@ LAKE_LEGEND = {"H": {"labels": "hole", "absorbing": True}, "G": {"labels": "goal
 
 
 def seeded(examples):
-    return settings(max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    return settings(
+        max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
 
 
 def model(rows, initial=0, rewards=None, **labels):
@@ -27,7 +29,9 @@ def model(rows, initial=0, rewards=None, **labels):
         for action, outcomes in enumerate(actions):
             for successor, chance in (outcomes if isinstance(outcomes, dict) else {outcomes: 1}).items():
                 table[state, action, successor] += chance
-    return ls.MDP.from_arrays(table, labels={name: set(states) for name, states in labels.items()}, initial=initial, rewards=rewards)
+    return ls.MDP.from_arrays(
+        table, labels={name: set(states) for name, states in labels.items()}, initial=initial, rewards=rewards
+    )
 
 
 def lake():
@@ -43,7 +47,12 @@ def random_model(random, atoms="ab"):
         pair = open_states + 2 * ((state - open_states) // 2)
         among = np.arange(total) if state < open_states else np.array([pair, pair + 1])
         sizes = random.integers(2 if state < open_states else 1, min(4, len(among) + 1), random.integers(1, 3))
-        rows.append([dict(zip(random.choice(among, size, replace=False), random.dirichlet(np.full(size, 3)), strict=True)) for size in sizes])
+        rows.append(
+            [
+                dict(zip(random.choice(among, size, replace=False), random.dirichlet(np.full(size, 3)), strict=True))
+                for size in sizes
+            ]
+        )
     return model(rows, **{name: np.flatnonzero(random.random(total) < 0.5).tolist() for name in atoms})
 
 
@@ -54,7 +63,9 @@ def random_formula(random, depth=3):
     op = random.choice(["F", "G", "X", "F G", "G F", "U", "&", "|", "&", "|"])
     if op in "U&|":
         return f"({random_formula(random, depth - 1)} {op} {random_formula(random, depth - 1)})"
-    return functools.reduce(lambda inner, letter: f"({letter} {inner})", reversed(op.split()), random_formula(random, depth - 1))
+    return functools.reduce(
+        lambda inner, letter: f"({letter} {inner})", reversed(op.split()), random_formula(random, depth - 1)
+    )
 
 
 def drn_text(mdp):
@@ -63,12 +74,17 @@ def drn_text(mdp):
     for state in range(mdp.num_states):
         lines.append(" ".join([f"state {state}", *["init"] * bool(mdp.initial[state]), *sorted(mdp.labels_of(state))]))
         for action in range(mdp.num_actions[state]):
-            lines += [f"\taction {action}", *(f"\t\t{to} : {chance!r}" for to, chance in mdp.transitions(state, action).items())]
+            lines += [
+                f"\taction {action}",
+                *(f"\t\t{to} : {chance!r}" for to, chance in mdp.transitions(state, action).items()),
+            ]
     return "\n".join(lines) + "\n"
 
 
 def python(code, *arguments, **options):
-    return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [sys.executable, "-P", "-c", code, *map(str, arguments)], capture_output=True, text=True, **options
+    )
 
 
 def command(*arguments, **options):

@@ -40,12 +40,18 @@ def test_the_api_page_lists_every_public_name():
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.name)
 def test_an_example_script_runs_at_a_small_size(script, tmp_path):
-    done = subprocess.run([sys.executable, script, "--scale", "0.005", "--output", tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, script, "--scale", "0.005", "--output", tmp_path], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert done.stdout
 
 
-@pytest.mark.parametrize("path", [p for p in sorted(EXAMPLES.glob("experiments/**/*.toml")) if "[[settings]]" in p.read_text("utf-8")], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path",
+    [p for p in sorted(EXAMPLES.glob("experiments/**/*.toml")) if "[[settings]]" in p.read_text("utf-8")],
+    ids=lambda p: p.stem,
+)
 def test_an_example_experiment_runs_at_a_small_size(path, tmp_path):
     study = ls.experiments.run_study(path, tmp_path, scale=0.01, workers=1)
     assert study.failures == []

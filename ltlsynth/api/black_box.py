@@ -28,7 +28,9 @@ class BlackBoxProblem(Problem):
 
     def __init__(self, formula: Specification, model: Any, labels: Any) -> None:
         if not callable(labels):
-            raise LtlSynthError("an environment needs labels=, a function of (observation, info) that returns a set of names")
+            raise LtlSynthError(
+                "an environment needs labels=, a function of (observation, info) that returns a set of names"
+            )
         self.requirement, self.model, self._labeller = Requirement.of(formula), model, labels
 
     def source(self, method: Method | Auto, shield: Shield | None, seed: int) -> tuple[Source, Automaton]:
@@ -44,7 +46,11 @@ class BlackBoxProblem(Problem):
         env = self.model.env if isinstance(self.model, QuantisedEnv) else self.model
         env = SingleCopy(env) if isinstance(env, gymnasium.vector.VectorEnv) else env
         horizon = min(trial.horizon or np.inf, getattr(env.spec, "max_episode_steps", None) or trial.horizon or HORIZON)
-        monitor, agent, first = Monitor(self.requirement), policy.controller(), int(getattr(env.action_space, "start", 0))
+        monitor, agent, first = (
+            Monitor(self.requirement),
+            policy.controller(),
+            int(getattr(env.action_space, "start", 0)),
+        )
         seeds = np.random.default_rng([trial.seed, 1]).integers(2**31, size=1).tolist()
         verdicts = []
         for _ in range(trial.runs or RUNS):
@@ -73,5 +79,7 @@ class BlackBoxProblem(Problem):
                 if guess.startswith("did") or formula is None or name in wanted_atoms(formula):
                     reasons.append(f"the label {name!r} was never seen" + f" ({guess})" * guess.startswith("did"))
         if score.violated and score.violated > 0.5 and not reasons:
-            reasons.append(f"no way was found to avoid a violation: {score.violated:.0%} of the fresh runs ended in one")
+            reasons.append(
+                f"no way was found to avoid a violation: {score.violated:.0%} of the fresh runs ended in one"
+            )
         return {"explanation": tuple(reasons)}

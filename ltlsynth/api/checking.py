@@ -39,16 +39,18 @@ def check(
     problem = resolve_problem(formula, model, labels)
     direction = direction or problem.requirement.direction or "max"
     require_choice("direction", direction, ("max", "min"))
-    described = {"formula": str(problem.requirement), "notes": problem.requirement.notes}
+    described: dict[str, Any] = {"formula": str(problem.requirement), "notes": problem.requirement.notes}
     if policy is not None:
         score = problem.score(_checked(policy, problem), trial)
-        return CheckResult(**asdict(score), **described, direction=None, seconds=time.perf_counter() - started, _policy=lambda: policy)  # type: ignore[arg-type]
+        return CheckResult(
+            **asdict(score), **described, direction=None, seconds=time.perf_counter() - started, _policy=lambda: policy
+        )
     checker = problem.checker
     optimum = checker.solve_negation() if direction == "min" else checker.solve()
     score = score_of(optimum, negated=direction == "min")
     return CheckResult(
         **asdict(score),
-        **described,  # type: ignore[arg-type]
+        **described,
         direction=direction,
         explanation=why_low(checker, score.probability or 0.0) if explain and direction == "max" else (),
         error_bound=problem.error_bound(),
@@ -79,5 +81,7 @@ def expected_rounds(formula: Specification, model: Any, policy: Policy) -> float
 
 def _checked(policy: Any, problem: Problem) -> Any:
     if not isinstance(policy, Policy) and not (hasattr(policy, "controller") and not isinstance(problem.model, MDP)):
-        raise LtlSynthError(f"policy= takes a Policy, such as result.policy or load_policy(path), not {type(policy).__name__}")
+        raise LtlSynthError(
+            f"policy= takes a Policy, such as result.policy or load_policy(path), not {type(policy).__name__}"
+        )
     return policy

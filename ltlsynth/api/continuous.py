@@ -24,7 +24,7 @@ from ltlsynth.learning.methods import Auto, Method
 from ltlsynth.learning.q_learner import AGENTS
 from ltlsynth.logic.rewriting import horizon
 from ltlsynth.models.linear import abstraction_branches
-from ltlsynth.models.regions import OUTSIDE, Boxes
+from ltlsynth.models.regions import OUTSIDE
 from ltlsynth.models.systems import QuantisedSystem, System
 from ltlsynth.product.observers import Quantised
 from ltlsynth.product.policy import Policy
@@ -109,11 +109,17 @@ class SystemProblem(Problem):
 
     def findings(self, policy: Policy, score: Score, source: Source) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        if self.quantised.mode == "centre" and abstraction_branches(self.quantised) * policy.tracker.memories <= _CHEAP_PRODUCT:
+        if (
+            self.quantised.mode == "centre"
+            and abstraction_branches(self.quantised) * policy.tracker.memories <= _CHEAP_PRODUCT
+        ):
             found["abstract_probability"] = self.checker.score(policy).probability
             found["optimum"] = max(score_of(self.checker.solve()).probability or 0.0, found["abstract_probability"])
         if (score.upper or 0.0) < 0.5 or not score.satisfied:
-            arrivals, formula = self.roll_out(policy, Trial(runs=1000, horizon=score.horizon))[0].arrivals, self.requirement.formula
+            arrivals, formula = (
+                self.roll_out(policy, Trial(runs=1000, horizon=score.horizon))[0].arrivals,
+                self.requirement.formula,
+            )
             unseen = [name for name in (wanted_atoms(formula) if formula else ()) if np.isnan(arrivals[name]).all()]
             reasons = [f"the region {name!r} was never reached in fresh runs" for name in unseen]
             if (left := np.isfinite(arrivals[OUTSIDE]).mean()) > 0.5:
@@ -129,5 +135,5 @@ class _ShieldedCells(FiniteSource):
         super().__init__(checker.mdp, checker.requirement.atoms, checker.labelling, shield, False)
         self.problem = problem
 
-    def policy(self, *arguments: Any) -> Policy:  # type: ignore[override]
+    def policy(self, *arguments: Any) -> Policy:
         return self.problem.deployable(super().policy(*arguments))

@@ -22,12 +22,17 @@ def read_stages(problem: Problem, curriculum: Sequence[Stage | Mapping[str, Any]
     """Each stage, checked, with the boxes that hold during it."""
     if not isinstance(problem, SystemProblem):
         raise LtlSynthError("a curriculum relaxes regions, so it needs a continuous system")
-    stages = [validated(Stage, stage, f"stage {number + 1} of the curriculum") for number, stage in enumerate(curriculum)]
+    stages = [
+        validated(Stage, stage, f"stage {number + 1} of the curriculum") for number, stage in enumerate(curriculum)
+    ]
     for stage in stages:
         for option in stage.model_extra or ():
             require_choice("option of a stage", option, (*_CHANGEABLE, *Stage.model_fields))
     system = problem.system
-    return [(stage, Boxes.of(relaxed_regions(problem, stage), problem.requirement.atoms, system.dimension)) for stage in stages]
+    return [
+        (stage, Boxes.of(relaxed_regions(problem, stage), problem.requirement.atoms, system.dimension))
+        for stage in stages
+    ]
 
 
 def relaxed_regions(problem: SystemProblem, stage: Stage) -> dict[str, Region]:
@@ -42,9 +47,12 @@ def relaxed_regions(problem: SystemProblem, stage: Stage) -> dict[str, Region]:
     for name, margin in stage.margins.items():
         helps, harms = (formula is not None and name in wanted_atoms(side) for side in (formula, formula and ~formula))  # type: ignore[arg-type]
         if helps == harms:
-            raise LtlSynthError(f"the formula {'both asks for and forbids' if helps else 'does not mention'} {name!r}, so no margin relaxes it")
+            raise LtlSynthError(
+                f"the formula {'both asks for and forbids' if helps else 'does not mention'} "
+                f"{name!r}, so no margin relaxes it"
+            )
         widening = np.outer(system.per_dimension(margin, f"the margin of {name!r}"), [-1, 1])
-        regions[name] = regions[name] + (widening if helps else -widening)  # type: ignore[operator]
+        regions[name] = regions[name] + (widening if helps else -widening)
     return regions
 
 

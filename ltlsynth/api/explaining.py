@@ -13,7 +13,11 @@ _MOST_PARTS = 12
 def wanted_atoms(formula: Formula) -> list[str]:
     """The atoms that the formula asks for somewhere, rather than only forbids."""
     nodes = list(positive_normal_form(formula).walk())
-    occurrences = [node for before, node in zip([None, *nodes], nodes, strict=False) if node.op is Op.ATOM and not (before and before.op is Op.NOT)]
+    occurrences = [
+        node
+        for before, node in zip([None, *nodes], nodes, strict=False)
+        if node.op is Op.ATOM and not (before and before.op is Op.NOT)
+    ]
     return list(dict.fromkeys(node.name for node in occurrences))
 
 
@@ -48,5 +52,10 @@ def _parts(checker: Checker, parts: list[Formula]) -> list[str]:
         if is_invariant and len(goals) == 1 and goals[0].is_boolean:
             until = Formula(Op.UNTIL, (part.operands[0], goals[0]))
             if (better := best(until)) >= LOW and (alone[part] < LOW or len(parts) == 2):
-                reasons.append(f"the run goes on after {goals[0]}; make it absorbing, or ask for {until}, whose optimum is {better:.6g}")
-    return reasons or ["each part of the formula can be met alone, but not all of them together"] * (len(parts) <= _MOST_PARTS)
+                reasons.append(
+                    f"the run goes on after {goals[0]}; make it absorbing, or ask for {until}, whose "
+                    f"optimum is {better:.6g}"
+                )
+    return reasons or ["each part of the formula can be met alone, but not all of them together"] * (
+        len(parts) <= _MOST_PARTS
+    )

@@ -65,7 +65,9 @@ class FiniteProblem(Problem):
 
 
 def require_communicating(mdp: MDP) -> None:
-    """Refuse a model in which a life can get stuck: outside one closed class, every reachable state must be transient."""
+    """Refuse a model in which a life can get stuck: outside one closed class, every reachable state must be
+    transient.
+    """
     graph = Graph(Forward(mdp.choice_start, mdp.branch_start, mdp.successor, mdp.branch_start))
     everything, reachable = np.ones(graph.choices, bool), mdp.reachable
     grouped, _, starts = ordered_components(graph, everything, np.flatnonzero(reachable).astype(np.uint32))

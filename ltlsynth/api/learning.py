@@ -51,7 +51,17 @@ def learn(
     otherwise by ``runs`` fresh runs of at most ``horizon`` steps. One seed and thread count give one result.
     """
     started, trial = time.perf_counter(), Trial(seed, runs, horizon, confidence)
-    training = prepare(formula, model, method=method, labels=labels, shield=shield, threads=threads, trial=trial, verify=verify, **options)
+    training = prepare(
+        formula,
+        model,
+        method=method,
+        labels=labels,
+        shield=shield,
+        threads=threads,
+        trial=trial,
+        verify=verify,
+        **options,
+    )
     if curriculum:
         if steps is not None:
             raise LtlSynthError("each stage of a curriculum has its own steps, so steps= must be left out")
@@ -73,7 +83,11 @@ def prepare(
     **options: Any,
 ) -> "Training":
     """Check the arguments of ``learn`` and set up the learner, without drawing a sample."""
-    threads, problem, seed = require_count("threads", threads, 1, 64), resolve_problem(formula, model, labels), trial.seed if trial else 0
+    threads, problem, seed = (
+        require_count("threads", threads, 1, 64),
+        resolve_problem(formula, model, labels),
+        trial.seed if trial else 0,
+    )
     options = {name: value for name, value in options.items() if value is not None}
     chosen = resolve_method(method, options)
     if isinstance(chosen, Auto) and (defaults := problem.defaults()) is not None:
@@ -97,7 +111,9 @@ class Training:
     method: str
     trial: Trial | None
 
-    def run(self, steps: int | None, progress: Callable[[Progress], None] | None, started: float | None = None) -> LearnResult:
+    def run(
+        self, steps: int | None, progress: Callable[[Progress], None] | None, started: float | None = None
+    ) -> LearnResult:
         """Learn, then score."""
         started = started or time.perf_counter()
         if steps is None and not self.learner.source.is_slow:
@@ -151,10 +167,17 @@ class Training:
         earlier = [snapshot for snapshot in self.learner.history.snapshots if snapshot.steps < result.steps]
         if points is not None and len(earlier) >= points:
             wanted = np.geomspace(earlier[0].steps, result.steps, points)[:-1]
-            earlier = [earlier[index] for index in np.unique(np.searchsorted([steps for steps, _ in earlier], wanted * 0.999).clip(max=len(earlier) - 1))]
+            earlier = [
+                earlier[index]
+                for index in np.unique(
+                    np.searchsorted([steps for steps, _ in earlier], wanted * 0.999).clip(max=len(earlier) - 1)
+                )
+            ]
         scores = [(steps, self.problem.score(self._policy(strategy), trial)) for steps, strategy in earlier]
         scores.append((result.steps, result if self.trial else self.problem.score(result.policy, trial)))
-        return [CurvePoint(steps, (score.satisfied if score.runs else score.probability) or 0.0) for steps, score in scores]
+        return [
+            CurvePoint(steps, (score.satisfied if score.runs else score.probability) or 0.0) for steps, score in scores
+        ]
 
     def _policy(self, strategy: Strategy) -> Policy:
         return self.learner.source.policy(str(self.problem.requirement), self.learner.tables, strategy)
@@ -165,18 +188,23 @@ class Training:
         if result.optimum is not None and achieved is not None:
             is_short = achieved < result.optimum - _NEAR
         else:
-            is_short = result.stopped != "evidence" and max(result.upper or 0.0, 0.0 if self.trial else result.estimate or 1.0) < 0.5
+            is_short = (
+                result.stopped != "evidence"
+                and max(result.upper or 0.0, 0.0 if self.trial else result.estimate or 1.0) < 0.5
+            )
         if not is_short:
             return ()
         learner = self.learner
         causes = {
             "interrupted": "learning was interrupted; resume() goes on",
             "budget": f"the budget of {result.steps:,} steps ran out; resume() or a larger steps= goes on",
-            "evidence": f"the samples misled, or a transition is rarer than {result.least_probability}; lower least_probability=",
+            "evidence": f"the samples misled, or a move is rarer than least_probability={result.least_probability}",
         }
         reasons = [causes[result.stopped]]
         if isinstance(learner, QLearner) and learner.method.reward in ("marked", "frontier", "environment"):
-            reasons.append(f"the {learner.method.reward} reward has no guarantee: its best policy may not be the formula's")
+            reasons.append(
+                f"the {learner.method.reward} reward has no guarantee: its best policy may not be the formula's"
+            )
         if learner.source.is_shielded:
             reasons.append("the shield may rule out the risks that the optimum takes")
         return tuple(reasons)
@@ -187,10 +215,16 @@ def _require_suitable(problem: Problem, method: Method | Auto, shield: Shield | 
     if requirement.direction == "min":
         raise FormulaError(f"learn maximises, but the query says Pmin; learn !({requirement}) instead")
     if shield is not None and not isinstance(shield, Shield):
-        raise LtlSynthError(f"shield= takes the result of synthesize_shield or load_shield, not {type(shield).__name__}")
+        raise LtlSynthError(
+            f"shield= takes the result of synthesize_shield or load_shield, not {type(shield).__name__}"
+        )
     if isinstance(method, Method) and method.correction != "mask" and shield is None:
         raise LtlSynthError("correction= says how to learn from a shield's corrections, so it needs shield=")
-    if isinstance(method, Method) and method.reward == "average" and not is_absolute_liveness(requirement.deterministic()):
+    if (
+        isinstance(method, Method)
+        and method.reward == "average"
+        and not is_absolute_liveness(requirement.deterministic())
+    ):
         raise FormulaError(
             f"the average reward needs an absolute liveness property, and {requirement} is none: "
             "a finite prefix can spoil it. Use a method with resets."

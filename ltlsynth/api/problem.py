@@ -53,14 +53,18 @@ class Problem(ABC):
     @cached_property
     def checker(self) -> Checker:
         """The checker of the model's known probabilities."""
-        raise ModelError("an environment's probabilities are unknown; use MDP.from_gymnasium, or pass a policy to score")
+        raise ModelError(
+            "an environment's probabilities are unknown; use MDP.from_gymnasium, or pass a policy to score"
+        )
 
     def deployable(self, made: Deployed) -> Deployed:
         """A policy or shield for the checker's model, made to take what the user's model shows."""
         return made
 
     def defaults(self) -> dict[str, Any] | None:
-        """The Q-learning options that "auto" stands for where counting transitions does not suit; None where it does."""
+        """The Q-learning options that "auto" stands for where counting transitions does not suit; None where it
+        does.
+        """
         return None
 
     def default_steps(self) -> int | None:
@@ -68,7 +72,9 @@ class Problem(ABC):
         return None
 
     def error_bound(self) -> float | None:
-        """The most by which a probability differs between a continuous system and its abstraction, where it is proved."""
+        """The most by which a probability differs between a continuous system and its abstraction, where it is
+        proved.
+        """
         return None
 
     def findings(self, policy: Policy, score: Score, source: Source) -> dict[str, Any]:

@@ -32,12 +32,20 @@ def product_graph(formula: Specification, model: Any) -> "networkx.MultiDiGraph"
     for node in sorted({*forward.target[1:].tolist(), product.root}):
         if node < SINKS or product.state[node] != ROOT:
             automaton_state = product.tables.names[product.memory[node]]
-            graph.add_node(names[node], memory=automaton_state, value=float(optimum.lower[node]), initial=float(node == product.root))
+            graph.add_node(
+                names[node],
+                memory=automaton_state,
+                value=float(optimum.lower[node]),
+                initial=float(node == product.root),
+            )
     for node in range(SINKS, product.graph.nodes):
         actions = [] if product.state[node] == ROOT else checker.mdp.actions(names[node][0])
         for index, choice in enumerate(range(forward.choice_start[node], forward.choice_start[node + 1])):
             for offset, branch in enumerate(range(forward.branch_start[choice], forward.branch_start[choice + 1])):
-                target, chance = names[forward.target[branch]], float(product.arena.probability[forward.weight_start[choice] + offset])
+                target, chance = (
+                    names[forward.target[branch]],
+                    float(product.arena.probability[forward.weight_start[choice] + offset]),
+                )
                 if node == product.root:
                     graph.nodes[target]["initial"] += chance
                 else:

@@ -52,7 +52,9 @@ def synthesize_shield(
     if not risk or least[game.product.root] > risk * (1 + 1e-12):
         raise _no_shield(game, tracker.formula, risk, float(least[game.product.root]))
     budget = game.budget(risk, least, cautious, require_count("levels", levels, 1, 100_000))
-    return problem.deployable(Shield(tracker, block, mdp.choice_start, game.safe(), risk, float(least[game.product.root]), budget))
+    return problem.deployable(
+        Shield(tracker, block, mdp.choice_start, game.safe(), risk, float(least[game.product.root]), budget)
+    )
 
 
 def _no_shield(game: Game, formula: str, risk: float, least_risk: float | None) -> NoShieldError:
@@ -60,7 +62,10 @@ def _no_shield(game: Game, formula: str, risk: float, least_risk: float | None) 
     steps = [f"({game.mdp.describe(state)})" for state in path]
     shown = steps if len(steps) <= _SHOWN else [*steps[: _SHOWN // 2], "...", *steps[-_SHOWN // 2 :]]
     kind = f"shield with risk {risk:g}" if risk else "sure shield"
-    message = f"no {kind} exists for {formula}: the environment can force a violation, as along {' -> '.join(shown) or 'any run'}."
+    message = (
+        f"no {kind} exists for {formula}: the environment can force a violation, as along "
+        f"{' -> '.join(shown) or 'any run'}."
+    )
     if least_risk is not None:
         message += f" The least risk is {least_risk:.6g}"
         message += ", so ask for a risk of at least that." if least_risk < 1 else "."

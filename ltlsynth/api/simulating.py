@@ -17,7 +17,9 @@ def simulate(policy: Policy, model: Any, *, steps: int = 100, seed: int = 0) -> 
     """Follow a policy for at most ``steps`` steps on a finite model, or on a system's true dynamics."""
     model = resolve_model(model)
     if not isinstance(policy, Policy):
-        raise LtlSynthError(f"simulate takes a Policy, such as result.policy or load_policy(path), not {type(policy).__name__}")
+        raise LtlSynthError(
+            f"simulate takes a Policy, such as result.policy or load_policy(path), not {type(policy).__name__}"
+        )
     if isinstance(model, MDP):
         return run_on(model, policy, steps, seed)
     system = model.system if isinstance(model, QuantisedSystem) else model

@@ -43,7 +43,9 @@ class Allowance:
     def check(self, states: int = 0, edges: int = 0) -> None:
         """Refuse to go on past a limit."""
         if states > MAX_STATES or edges > MAX_EDGES:
-            raise LimitError(f"the automaton passes the limit of {MAX_STATES:,} states or {MAX_EDGES:,} edges; {_ADVICE}")
+            raise LimitError(
+                f"the automaton passes the limit of {MAX_STATES:,} states or {MAX_EDGES:,} edges; {_ADVICE}"
+            )
         if time.monotonic() > self.deadline:
             raise LimitError(f"the translation passes the limit of {MAX_SECONDS} seconds; {_ADVICE}")
 

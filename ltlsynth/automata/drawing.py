@@ -92,7 +92,7 @@ def _html_text(text: str) -> str:
 def _arrow_style(automaton: Automaton, edges: list[Edge], on_states: bool) -> str:
     """One arrow for parallel edges, with a line of text for each and a strand for each colour."""
     plain = "#888888" if edges[0].target in automaton.forbidden else "black"
-    rows, strands = [], {}
+    rows, strands = [], dict[int, str]()
     for edge in edges:
         text = _html_text(str(edge.guard)).replace(") | ", ")<BR/>| ")
         paints = {colour: PALETTE[colour % len(PALETTE)] for colour in sorted(edge.colours) if not on_states}

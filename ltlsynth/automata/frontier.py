@@ -51,7 +51,9 @@ def track_frontier(
                 left = frontier - edge.colours
                 if left and not any_order:
                     left = frozenset(colour for colour in frontier if colour >= min(left))
-                tracked.steps.append(Step(source, edge.guard, number(edge.target, left or every), left != frontier, not left))
+                tracked.steps.append(
+                    Step(source, edge.guard, number(edge.target, left or every), left != frontier, not left)
+                )
         tracked.jumps.extend((source, number(target, every)) for target in automaton.jumps_from(state))
         allowance.check(len(numbers), len(tracked.steps))
     return tracked

@@ -53,13 +53,17 @@ def build_automaton(
         for (source, _, target), guard in zip(triples, guards, strict=True)
         if number[source] not in dead
     ] + [(state, buddy.bddtrue, state, frozenset()) for state in dead]
-    backwards = [(number[target], number[source], frozenset[int]()) for source, target in pairs if number[source] not in dead]
-    chained = [(source, target) for source in {arc[1] for arc in backwards} for target in ancestors(backwards, [source])]
+    backwards = [
+        (number[target], number[source], frozenset[int]()) for source, target in pairs if number[source] not in dead
+    ]
+    chained = [
+        (source, target) for source in {arc[1] for arc in backwards} for target in ancestors(backwards, [source])
+    ]
     automaton = Automaton(
         "nba",
         atoms,
         tuple(map(str, number)),
-        *numbers([initial]),
+        min(numbers([initial])),
         edges=merged_edges(moves, atoms),
         num_colours=len(sets),
         jumps=tuple(sorted((source, target) for source, target in chained if source != target)),

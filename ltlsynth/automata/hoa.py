@@ -64,7 +64,9 @@ def from_spot(twa: Twa, atoms: tuple[str, ...]) -> Automaton:
     given = twa.get_state_names() or ()
     names = tuple(given[state] if state < len(given) and given[state] else f"q{state}" for state in states)
     kind = "nba" if not spot.is_deterministic(twa) else "gba" if twa.num_sets() > 1 else "dba"
-    return Automaton(kind, atoms, names, twa.get_init_state_number(), merged_edges(moves, atoms), max(twa.num_sets(), 1))
+    return Automaton(
+        kind, atoms, names, twa.get_init_state_number(), merged_edges(moves, atoms), max(twa.num_sets(), 1)
+    )
 
 
 def to_spot(automaton: Automaton, atoms: tuple[str, ...]) -> Twa:

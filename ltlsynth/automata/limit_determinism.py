@@ -21,7 +21,10 @@ _FORBIDDEN, _CERTAIN = "forbidden", "certain"
 def good_for_mdps(source: Deterministic) -> Automaton:
     """A deterministic automaton if the condition allows it, and a limit-deterministic one otherwise."""
     sinks: dict[int, Hashable] = dict.fromkeys(source.certain, _CERTAIN) | dict.fromkeys(source.forbidden, _FORBIDDEN)
-    live = {way: {index for index in moves if source.moves[index][0] not in sinks} for way, moves in source.disjuncts.items()}
+    live = {
+        way: {index for index in moves if source.moves[index][0] not in sinks}
+        for way, moves in source.disjuncts.items()
+    }
     ways = {way: moves for way, moves in live.items() if moves}
     needs_jumps = len(ways) > 1 or any(way.avoid for way in ways)
     count = max([1, *(len(way.visit) for way in ways)])

@@ -111,16 +111,16 @@ class _Rules:
     def _simplified(self, options: Iterable[frozenset[Duty]]) -> Debt:
         """Drop each duty that another of its set implies, and each set that implies another."""
         sets = {
-            frozenset(duty for duty in duties if not any(other != duty and self._implies(other, duty) for other in duties))
+            frozenset(
+                duty for duty in duties if not any(other != duty and self._implies(other, duty) for other in duties)
+            )
             for duties in options
         }
         self.allowance.check()
         return frozenset(
             strong
             for strong in sets
-            if not any(
-                weak != strong and all(any(self._implies(a, b) for a in strong) for b in weak) for weak in sets
-            )
+            if not any(weak != strong and all(any(self._implies(a, b) for a in strong) for b in weak) for weak in sets)
         )
 
     def _implies(self, first: Duty, second: Duty) -> bool:

@@ -135,4 +135,6 @@ def _translated_apart(
         else:
             large.append(spot_text(formula, index))
         allowance.check()
-    return automata + [Deterministic.from_spot(twa, atoms) for twa in run_spot(large, DETERMINISTIC, allowance, small=False)]
+    return automata + [
+        Deterministic.from_spot(twa, atoms) for twa in run_spot(large, DETERMINISTIC, allowance, small=False)
+    ]

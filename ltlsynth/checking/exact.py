@@ -58,8 +58,11 @@ class Checker:
 
     def policy(self, optimum: Optimum) -> Policy:
         """A policy that achieves the lower bound of an optimum."""
-        tracker = Tracker.of(str(self.requirement), optimum.product.tables, observer_of(self.mdp), self.labelling.of_state)
-        return Policy(tracker, self.mdp.num_actions.astype(np.int32), *(table[1:] for table in optimum.strategy()))
+        tracker = Tracker.of(
+            str(self.requirement), optimum.product.tables, observer_of(self.mdp), self.labelling.of_state
+        )
+        action, jump = optimum.strategy()
+        return Policy(tracker, self.mdp.num_actions.astype(np.int32), action[1:], jump[1:])
 
     def score(self, policy: Policy) -> Score:
         """The probability that the policy's runs satisfy the requirement, whatever its own automaton believes."""
@@ -92,7 +95,9 @@ class Checker:
         if maximise(product).lower[product.root] > 0:
             return math.inf
         choice = owners(forward.branch_start)
-        chance = product.arena.probability[forward.weight_start[choice] + np.arange(len(choice)) - forward.branch_start[choice]]
+        chance = product.arena.probability[
+            forward.weight_start[choice] + np.arange(len(choice)) - forward.branch_start[choice]
+        ]
         source, completes = graph.backward.owner[choice], product.completing_branches()
         earned = np.bincount(source, chance * completes, graph.nodes) * (np.arange(graph.nodes) != WON)
         counting = np.zeros(graph.nodes, bool)
@@ -108,4 +113,8 @@ class Checker:
 def score_of(optimum: Optimum, *, negated: bool = False) -> Score:
     """The bounds at the start. ``probability`` is the one that the optimum's policy is known to achieve."""
     low, high = (float(bound[optimum.product.root]) for bound in (optimum.lower, optimum.upper))
-    return Score(probability=1 - low, lower=1 - high, upper=1 - low) if negated else Score(probability=low, lower=low, upper=high)
+    return (
+        Score(probability=1 - low, lower=1 - high, upper=1 - low)
+        if negated
+        else Score(probability=low, lower=low, upper=high)
+    )

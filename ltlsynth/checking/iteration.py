@@ -32,7 +32,9 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def iterate(graph: Forward, sweep: Sweep, first: int, patience: float, tolerance: float, step: float, cap: Array) -> int:
+def iterate(
+    graph: Forward, sweep: Sweep, first: int, patience: float, tolerance: float, step: float, cap: Array
+) -> int:
     """Raise values, from component ``first`` on, until no backup gains more than the relative tolerance.
 
     With ``step`` > 0 each rise is rounded up to a multiple of it, but never above all the successors, and a value above
@@ -42,7 +44,7 @@ def iterate(graph: Forward, sweep: Sweep, first: int, patience: float, tolerance
     value, stale = sweep.value, sweep.stale
     for component in range(first, len(sweep.starts) - 1):
         begin, end = sweep.starts[component], sweep.starts[component + 1]
-        size = np.int64(end - begin)
+        size = int(end - begin)
         work = np.int64(16 * patience * (size + 32) * (50 + np.sqrt(size)))
         rising, passes = True, 0
         while rising:

@@ -20,7 +20,9 @@ def assignments(texts: list[str] | None) -> dict[str, Any]:
             if not name or not equals:
                 raise LtlSynthError(f"expected NAME=VALUE, not {pair!r}")
             try:
-                values[name] = tomllib.loads(f"value = {value.lower() if value in ('True', 'False') else value}")["value"]
+                values[name] = tomllib.loads(f"value = {value.lower() if value in ('True', 'False') else value}")[
+                    "value"
+                ]
             except tomllib.TOMLDecodeError:
                 values[name] = value
     return values
@@ -32,7 +34,9 @@ def require_writable(output: Path | None, plot: Path | None) -> None:
         require_choice("ending of a picture", plot.suffix.lower(), (".png", ".svg", ".pdf"))
     for path in filter(None, (output, plot)):
         if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
-            raise LtlSynthError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing or read-only'}")
+            raise LtlSynthError(
+                f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing or read-only'}"
+            )
 
 
 def word(text: str) -> tuple[list[set[str]], list[set[str]]]:

@@ -3,7 +3,7 @@
 import gc
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,7 +20,9 @@ app = typer.Typer(
 
 Formula = Annotated[str, typer.Argument(help="An LTL formula, or a .hoa file.", metavar="FORMULA")]
 Model = Annotated[Path, typer.Argument(help="A .toml, .prism, .nm, .jani or .drn file.", metavar="MODEL")]
-Constants = Annotated[list[str] | None, typer.Option("--const", "-c", metavar="NAME=VALUE", help="A PRISM or JANI constant.")]
+Constants = Annotated[
+    list[str] | None, typer.Option("--const", "-c", metavar="NAME=VALUE", help="A PRISM or JANI constant.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, typer.Option(help="One seed gives one result.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the result in this file.")]
@@ -55,10 +57,10 @@ def learn(
 
     inputs.require_writable(output, plot)
     world = ls.load_model(model, constants=inputs.assignments(const), rewards=rewards)
-    settings = {"method": method, "steps": steps, "seed": seed, "threads": threads, "verify": verify}
+    settings: dict[str, Any] = {"method": method, "steps": steps, "seed": seed, "threads": threads, "verify": verify}
     settings |= {"shield": shield and ls.load_shield(shield), **inputs.assignments(option)}
     with progress.reporting("learning") as report:
-        result = ls.learn(formula, world, progress=lambda done: report(*done), **settings)  # type: ignore[arg-type]
+        result = ls.learn(formula, world, progress=lambda done: report(*done), **settings)
     printing.result(result, world, output=output, plot=plot, show=show, json=json)
     if result.stopped == "interrupted":
         raise typer.Exit(130)
@@ -87,7 +89,9 @@ def check(
     inputs.require_writable(output, plot)
     world = ls.load_model(model, constants=inputs.assignments(const))
     with progress.reporting("checking"):
-        result = ls.check(formula, world, direction=direction, policy=policy and ls.load_policy(policy), explain=True, seed=seed)
+        result = ls.check(
+            formula, world, direction=direction, policy=policy and ls.load_policy(policy), explain=True, seed=seed
+        )
         printing.result(result, world, output=output, plot=plot, show=show, json=json)
 
 
@@ -119,8 +123,12 @@ def shield(
 def automaton(
     formula: Formula,
     kind: Annotated[str, typer.Option(help="auto, dfa, dba, gba, nba or ldba.")] = "auto",
-    word: Annotated[str | None, typer.Option(help="Step through a word: letters in braces, a cycle in brackets.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a .svg, .png, .pdf, .dot or .hoa file.")] = None,
+    word: Annotated[
+        str | None, typer.Option(help="Step through a word: letters in braces, a cycle in brackets.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a .svg, .png, .pdf, .dot or .hoa file.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Show a formula's automaton, and what it does on a word.
@@ -157,10 +165,14 @@ def simulate(
 @app.command()
 def run(
     experiment: Annotated[Path, typer.Argument(help="An experiment's TOML file.", metavar="EXPERIMENT")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder of results; by default results/NAME.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The folder of results; by default results/NAME.")
+    ] = None,
     workers: Annotated[int | None, typer.Option(help="Local processes; by default one per core.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    scale: Annotated[float, typer.Option(help="Shrink the budgets, seeds and searches by this factor, for a trial.")] = 1.0,
+    scale: Annotated[
+        float, typer.Option(help="Shrink the budgets, seeds and searches by this factor, for a trial.")
+    ] = 1.0,
     json: Json = False,
 ) -> None:
     """Run a study of methods over seeds, or resume it, and write CSV files, policies and an HTML report.

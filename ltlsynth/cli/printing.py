@@ -39,7 +39,12 @@ def _result_rows(outcome: Any) -> list[tuple[str, str]]:
     rows = [("formula", outcome.formula), *(("note", note) for note in outcome.notes)]
     if outcome.runs:
         shares = ", ".join(f"{fields[name]:.2%} {name}" for name in ("satisfied", "violated", "undecided"))
-        rows.append(("probability", f"between {outcome.lower:.6f} and {outcome.upper:.6f} at {outcome.confidence:.0%} confidence"))
+        rows.append(
+            (
+                "probability",
+                f"between {outcome.lower:.6f} and {outcome.upper:.6f} at {outcome.confidence:.0%} confidence",
+            )
+        )
         rows.append(("fresh runs", f"{outcome.runs:,} of at most {outcome.horizon:,} steps: {shares}"))
     elif outcome.probability is not None:
         name = {"max": "maximum", "min": "minimum"}.get(fields.get("direction"), "probability")
@@ -49,11 +54,17 @@ def _result_rows(outcome: Any) -> list[tuple[str, str]]:
     shown = {"abstract_probability": ("policy", on_cells), "optimum": ("optimum", on_cells)}
     shown |= {"error_bound": ("error bound", " between the abstraction and the system")}
     shown |= {"estimate": ("estimate", " from the learner's own counts; not verified")} if outcome.lower is None else {}
-    rows += [(name, _number(fields[key]) + remark) for key, (name, remark) in shown.items() if fields.get(key) is not None]
+    rows += [
+        (name, _number(fields[key]) + remark) for key, (name, remark) in shown.items() if fields.get(key) is not None
+    ]
     if "steps" in fields:
         reasons = {"evidence": "stopped on evidence", "budget": "the whole budget", "interrupted": "interrupted"}
-        assumed = f", assuming no transition is rarer than {outcome.least_probability:g}" if outcome.least_probability else ""
-        rows.append(("samples", f"{outcome.steps:,} ({reasons[outcome.stopped]}{assumed * (outcome.stopped == 'evidence')})"))
+        assumed = (
+            f", assuming no transition is rarer than {outcome.least_probability:g}" if outcome.least_probability else ""
+        )
+        rows.append(
+            ("samples", f"{outcome.steps:,} ({reasons[outcome.stopped]}{assumed * (outcome.stopped == 'evidence')})")
+        )
         rows += [("interventions", f"{outcome.interventions or 0:,}")] * (outcome.interventions is not None)
     return [*rows, ("time", f"{outcome.seconds:.2f} s"), *(("why", reason) for reason in outcome.explanation)]
 
@@ -73,11 +84,21 @@ def shield(made: Shield, model: Any, *, output: Path | None, plot: Path | None, 
     else:
         promise = f"at most {made.risk:g} over the whole run; the least possible is {made.least_risk:.6g}"
         rows = [("formula", made.formula), ("risk", promise if made.risk else "none")]
-        rows += [("note", "the formula has no safety part that this model can violate, so every action is allowed")] * bool(made.safe[:-1].all())
-        print_rows([*rows, ("winning region", f"{region.sum():,} of {len(region):,} states are surely safe to start in")])
+        rows += [
+            ("note", "the formula has no safety part that this model can violate, so every action is allowed")
+        ] * bool(made.safe[:-1].all())
+        print_rows(
+            [*rows, ("winning region", f"{region.sum():,} of {len(region):,} states are surely safe to start in")]
+        )
         if isinstance(model, MDP) and model.layout and model.layout.walls.shape[1] <= _WIDEST_MAP:
             free = made.free_region()
-            print("\n" + draw_map(model, {state: "+" if free[state] else "o" if region[state] else "x" for state in range(len(region))}))
+            print(
+                "\n"
+                + draw_map(
+                    model,
+                    {state: "+" if free[state] else "o" if region[state] else "x" for state in range(len(region))},
+                )
+            )
             print("+ every action is surely safe   o some action is   x none is")
     if plot:
         from ltlsynth.plotting import save_figure, shield_figure
@@ -92,9 +113,9 @@ def run(path: Run, model: Any, *, json: bool) -> None:
     model = resolve_model(model)
     rows: list[tuple[object, ...]] = [("step", "state", "labels", "memory", "action")]
     for step, (state, labels, memory) in enumerate(zip(path.states, path.labels, path.memories, strict=True)):
-        action = path.actions[step] if step < len(path.actions) else ""
+        action: Any = path.actions[step] if step < len(path.actions) else ""
         if isinstance(model, MDP):
-            state, action = model.describe(state), action if action == "" else model.actions(state)[action]
+            action, state = model.actions(state)[action] if step < len(path.actions) else "", model.describe(state)
         else:
             state = np.round(state, 4).tolist()
         rows.append((step, state, braces(labels), memory, action))
@@ -104,8 +125,13 @@ def run(path: Run, model: Any, *, json: bool) -> None:
 def study(done: Any, *, json: bool) -> None:
     """A study's table of settings."""
     if json:
-        return print_json({name: getattr(done, name) for name in ("folder", "report", "summary", "failures", "resumed")})
-    rows = [(row["setting"], row["runs"], *(f"{row[key]:.4f}" for key in ("mean", "least", "greatest"))) for row in done.summary]
+        return print_json(
+            {name: getattr(done, name) for name in ("folder", "report", "summary", "failures", "resumed")}
+        )
+    rows = [
+        (row["setting"], row["runs"], *(f"{row[key]:.4f}" for key in ("mean", "least", "greatest")))
+        for row in done.summary
+    ]
     print_rows([("setting", "runs", "mean probability", "least", "greatest"), *rows])
     for failure in done.failures:
         print(f"failed: {failure}", file=sys.stderr)

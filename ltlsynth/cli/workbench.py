@@ -37,12 +37,17 @@ def show(formula: str, kind: str, word: str | None, output: Path | None, json: b
     _print(automaton, fields)
 
 
-def _stepped(requirement: Requirement, automaton: Automaton, prefix: list[set[str]], cycle: list[set[str]]) -> dict[str, Any]:
+def _stepped(
+    requirement: Requirement, automaton: Automaton, prefix: list[set[str]], cycle: list[set[str]]
+) -> dict[str, Any]:
     letters, monitor = prefix + cycle, Monitor(requirement)
     if unknown := sorted(set().union(*letters) - set(automaton.atoms)):
         raise LtlSynthError(f"the formula has no label {unknown[0]!r} ({suggestion(unknown[0], automaton.atoms)})")
     states = automaton.states_after(letters)
-    run = [{"letter": letter, "states": after, "verdict": monitor.step(letter)} for letter, after in zip(letters, states, strict=True)]
+    run = [
+        {"letter": letter, "states": after, "verdict": monitor.step(letter)}
+        for letter, after in zip(letters, states, strict=True)
+    ]
     return {"run": run, "accepted": automaton.accepts(Lasso(prefix, cycle)) if cycle else None}
 
 
@@ -53,19 +58,30 @@ def _print(automaton: Automaton, fields: dict[str, Any]) -> None:
     size = f"states: {automaton.num_states}, colours: {automaton.num_colours}, ε-jumps: {len(automaton.jumps)}"
     rows = [("formula", fields["formula"]), *(("note", note) for note in fields["notes"])]
     if fields["classes"] is not None:
-        rows.append(("classes", ", ".join(fields["classes"]).replace("co_", "co-").replace("_", " ") or "reactivity only"))
+        rows.append(
+            ("classes", ", ".join(fields["classes"]).replace("co_", "co-").replace("_", " ") or "reactivity only")
+        )
     rows += [("automaton", f"{automaton.kind}; {size}"), ("initial", automaton.names[automaton.initial])]
     print_rows([*rows, ("marked", named(automaton.marked)), ("forbidden", named(automaton.forbidden))])
-    edges = [(edge.source, edge.guard, edge.target, braces(edge.colours) if edge.colours else "") for edge in automaton.edges]
+    edges = [
+        (edge.source, str(edge.guard), edge.target, braces(edge.colours) if edge.colours else "")
+        for edge in automaton.edges
+    ]
     edges = sorted([*edges, *((source, "ε", target, "") for source, target in automaton.jumps)], key=lambda row: row[0])
     print()
-    shown = [(automaton.names[source], guard, automaton.names[target], colours) for source, guard, target, colours in edges[:_LONGEST_TABLE]]
+    shown = [
+        (automaton.names[source], guard, automaton.names[target], colours)
+        for source, guard, target, colours in edges[:_LONGEST_TABLE]
+    ]
     print_rows([("from", "on", "to", "colours"), *shown])
     if len(edges) > _LONGEST_TABLE:
         print(f"... and {len(edges) - _LONGEST_TABLE:,} more; --json or -o FILE.hoa gives them all")
     if "run" in fields:
         print()
-        steps = [(index, braces(step["letter"]), named(step["states"]), step["verdict"]) for index, step in enumerate(fields["run"])]
+        steps = [
+            (index, braces(step["letter"]), named(step["states"]), step["verdict"])
+            for index, step in enumerate(fields["run"])
+        ]
         print_rows([("step", "letter", "states", "so far"), *steps])
         if fields["accepted"] is not None:
             print(f"with its cycle repeated for ever, the word is {'accepted' if fields['accepted'] else 'rejected'}")

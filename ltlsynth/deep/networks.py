@@ -34,7 +34,9 @@ def layers_of(agent: Any) -> tuple[tuple[Array, Array, str], ...]:
     for module in modules:
         kind = type(module).__name__
         if kind == "Linear":
-            layers.append((module.weight.detach().cpu().numpy().copy(), module.bias.detach().cpu().numpy().copy(), "Identity"))
+            layers.append(
+                (module.weight.detach().cpu().numpy().copy(), module.bias.detach().cpu().numpy().copy(), "Identity")
+            )
         elif kind in ACTIVATIONS:
             layers[-1] = (*layers[-1][:2], kind)
         else:
@@ -49,4 +51,6 @@ def _discrete_parts(space: Any) -> list[tuple[int, int]]:
         return list(zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True))
     if isinstance(space, spaces.Tuple):
         return [part for inner in space for part in _discrete_parts(inner)]
-    raise ModelError(f"deep.learn takes Box, Discrete, MultiDiscrete or Tuple observations, not {space}; flatten them first")
+    raise ModelError(
+        f"deep.learn takes Box, Discrete, MultiDiscrete or Tuple observations, not {space}; flatten them first"
+    )

@@ -62,9 +62,13 @@ def learn(
     require_choice("algorithm", algorithm, ALGORITHMS)
     baselines, contrib = (require_extra(name, "deep", "deep learning") for name in ("stable_baselines3", "sb3_contrib"))
     model = resolve_model(model)
-    base = model if is_environment(model) else make_env(model, continuous_inputs=algorithm in _CONTINUOUS)
+    base: Any = model if is_environment(model) else make_env(model, continuous_inputs=algorithm in _CONTINUOUS)
     labels = labels if base is model else labels_from_info
-    problem = resolve_problem(formula, base, labels) if base is model or isinstance(model, MDP) else resolve_problem(formula, model, None)
+    problem = (
+        resolve_problem(formula, base, labels)
+        if base is model or isinstance(model, MDP)
+        else resolve_problem(formula, model, None)
+    )
     is_box = isinstance(base.action_space, spaces.Box)
     if (algorithm in _CONTINUOUS and not is_box) or (shield and (is_box or algorithm != "ppo")):
         raise LtlSynthError("ddpg, td3 and sac need continuous actions, and a shield needs discrete ones and ppo")
@@ -77,10 +81,15 @@ def learn(
     features = spaces.Box(-np.inf, np.inf, (encoding.size,), np.float32)
     encoded = TransformObservation(product, lambda pair: encoding(pair["observation"], pair["memory"]), features)
     if algorithm in ("ddpg", "td3"):
-        size = product.action_space.shape
-        hyperparameters.setdefault("action_noise", baselines.common.noise.NormalActionNoise(np.zeros(size), np.full(size, 0.2)))
+        size = product.action_space.shape or ()
+        hyperparameters.setdefault(
+            "action_noise", baselines.common.noise.NormalActionNoise(np.zeros(size), np.full(size, 0.2))
+        )
     kind = contrib.MaskablePPO if algorithm == "ppo" and not is_box else getattr(baselines, ALGORITHMS[algorithm])
-    agent, budget = kind("MlpPolicy", encoded, **{"seed": trial.seed, "device": "cpu"} | hyperparameters), require_count("steps", steps)
+    agent, budget = (
+        kind("MlpPolicy", encoded, **{"seed": trial.seed, "device": "cpu"} | hyperparameters),
+        require_count("steps", steps),
+    )
     stopped = "budget"
     try:
         agent.learn(budget, callback=lambda *_: agent.num_timesteps < budget)
@@ -88,11 +97,20 @@ def learn(
         stopped = "interrupted"
 
     limits = np.array([base.action_space.low, base.action_space.high], float) if is_box else None
-    policy = NeuralPolicy(_tracker(problem, product, base, seen), product.tables.jumps, encoding, layers_of(agent), limits, shield)
+    policy = NeuralPolicy(
+        _tracker(problem, product, base, seen), product.tables.jumps, encoding, layers_of(agent), limits, shield
+    )
     score = problem.score(policy, trial) if verify else UNSCORED  # type: ignore[arg-type]
-    described: dict[str, Any] = {"formula": policy.formula, "notes": problem.requirement.notes, "method": algorithm, "stopped": stopped}
+    described: dict[str, Any] = {
+        "formula": policy.formula,
+        "notes": problem.requirement.notes,
+        "method": algorithm,
+        "stopped": stopped,
+    }
     described["interventions"] = encoded.get_wrapper_attr("interventions") if shield else None
-    return LearnResult(**asdict(score), **described, policy=policy, steps=agent.num_timesteps, seconds=time.perf_counter() - started)
+    return LearnResult(
+        **asdict(score), **described, policy=policy, steps=agent.num_timesteps, seconds=time.perf_counter() - started
+    )
 
 
 def _recording(labels: Any, problem: Problem, env: gymnasium.Env, seen: dict[Hashable, frozenset[str] | None]) -> Any:
@@ -101,19 +119,33 @@ def _recording(labels: Any, problem: Problem, env: gymnasium.Env, seen: dict[Has
         return labels
 
     def record(observation: Any, info: dict) -> frozenset[str]:
-        shown, key = label_set(labels(observation, info)).intersection(problem.requirement.atoms), observation_key(observation)
+        shown, key = (
+            label_set(labels(observation, info)).intersection(problem.requirement.atoms),
+            observation_key(observation),
+        )
         seen[key] = shown if seen.get(key, shown) == shown else None
         return shown
 
     return record
 
 
-def _tracker(problem: Problem, product: ProductWrapper, env: gymnasium.Env, seen: dict[Hashable, frozenset[str] | None]) -> Tracker:
+def _tracker(
+    problem: Problem, product: ProductWrapper, env: gymnasium.Env, seen: dict[Hashable, frozenset[str] | None]
+) -> Tracker:
     formula, tables, observer = str(problem.requirement), product.tables, Listed(list(seen))
     if not isinstance(env.observation_space, spaces.Box):
         blank = Tracker.of(formula, tables, observer, np.zeros(0))
-        return Tracker.of(formula, tables, observer, np.array([VARIES if shown is None else blank.column(shown) for shown in seen.values()]))
-    whole: Observer = Quantised(Cells((np.array([-np.inf, np.inf]),) * int(np.prod(env.observation_space.shape))), np.zeros(0, np.int64), None)
+        return Tracker.of(
+            formula,
+            tables,
+            observer,
+            np.array([VARIES if shown is None else blank.column(shown) for shown in seen.values()]),
+        )
+    whole: Observer = Quantised(
+        Cells((np.array([-np.inf, np.inf]),) * int(np.prod(env.observation_space.shape))), np.zeros(0, np.int64), None
+    )
     if isinstance(problem, SystemProblem):
-        whole = Quantised(Cells(tuple(problem.system.bounds)), np.zeros(0, np.int64), problem.system.boxes(tables.atoms))
+        whole = Quantised(
+            Cells(tuple(problem.system.bounds)), np.zeros(0, np.int64), problem.system.boxes(tables.atoms)
+        )
     return Tracker.of(formula, tables, whole, np.zeros(0))

@@ -68,7 +68,7 @@ class Dynamics:
             self._code = variants[self.names]
         self.is_compiled = self._code is not None
         self._code = self._code or CALLBACK(self._in_python)
-        self.function = self._code.address if self.is_compiled else ctypes.cast(self._code, ctypes.c_void_p).value
+        self.function: Any = self._code.address if self.is_compiled else ctypes.cast(self._code, ctypes.c_void_p).value
         self._directory = directory(self._arrays)
         self.context = self._directory.ctypes.data
 
@@ -108,7 +108,9 @@ def _linear_rows(context: int, rows: int) -> None:
             for axis in range(size):
                 total = matrix[axis, size + width] + matrix[axis, size + width + 1] * noise[row, axis]
                 for column in range(size + width):
-                    total += matrix[axis, column] * (states[row, column] if column < size else inputs[row, column - size])
+                    total += matrix[axis, column] * (
+                        states[row, column] if column < size else inputs[row, column - size]
+                    )
                 after[axis, 0] = total
             for axis in range(size):
                 states[row, axis] = after[axis, 0]
@@ -119,7 +121,9 @@ def callback(function: Callable[[int, int], None]) -> Callable[[], Any]:
 
     @functools.cache
     def compiled() -> Any:
-        code = cached(CFunc(function, ((types.int64, types.int64), types.void), {}, {"error_model": "numpy"}), function.__module__)
+        code = cached(
+            CFunc(function, ((types.int64, types.int64), types.void), {}, {"error_model": "numpy"}), function.__module__
+        )
         code.compile()
         return code
 
@@ -147,7 +151,11 @@ def _compile(system: System, names: Sequence[str]) -> Any:
         return numba.njit(judge)
 
     def rows_of(context: int, rows: int) -> None:
-        states, inputs, noise = entry(context, 0, np.float64), entry(context, 1, np.float64), entry(context, 2, np.float64)
+        states, inputs, noise = (
+            entry(context, 0, np.float64),
+            entry(context, 1, np.float64),
+            entry(context, 2, np.float64),
+        )
         moving, truth = entry(context, 3, np.bool_), entry(context, 4, np.bool_)
         failed = entry(context, 5, np.bool_)
         failed[0, 0] = True  # an exception cannot leave a C function, but it skips the last line

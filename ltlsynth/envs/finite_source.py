@@ -86,7 +86,9 @@ def table_world(mdp: MDP, column_of_state: Array, width: int, with_rewards: bool
         earned = spread(np.append(np.zeros(model.branch_start[1]), mdp.rewards))
         rewards = np.column_stack([earned, earned[other]])
     status = np.array([0, mdp.num_states + 1], np.int64)
-    return World(0, 0, status, np.diff(model.choice_start), row_start, alias, rewards, np.uint32(width), np.uint32(stride))
+    return World(
+        0, 0, status, np.diff(model.choice_start), row_start, alias, rewards, np.uint32(width), np.uint32(stride)
+    )
 
 
 @kernel

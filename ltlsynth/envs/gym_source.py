@@ -61,22 +61,32 @@ class GymSource(Source):
 
     is_slow = True
 
-    def __init__(self, model: Any, labeller: Labeller, atoms: tuple[str, ...], shield: Shield | None, seed: int) -> None:
+    def __init__(
+        self, model: Any, labeller: Labeller, atoms: tuple[str, ...], shield: Shield | None, seed: int
+    ) -> None:
         self.cells = model.cells if isinstance(model, QuantisedEnv) else None
         self.env = model.env if self.cells else model
-        self._labeller, self.atoms, self._shield, self._seed = labeller, atoms, shield, seed
+        self._labeller, self.atoms, self._shield = labeller, atoms, shield
+        self._seed: int | None = seed
         self._actions, self.is_markov, self.is_shielded = discrete_actions(self.env), not self.cells, bool(shield)
         is_vector = isinstance(self.env, gymnasium.vector.VectorEnv)
-        if not self.cells and not _is_discrete(self.env.single_observation_space if is_vector else self.env.observation_space):
+        if not self.cells and not _is_discrete(
+            self.env.single_observation_space if is_vector else self.env.observation_space
+        ):
             raise ModelError("the observations are not discrete; pass ltlsynth.quantize(env, delta) instead")
         if shield and self.cells:
-            raise ModelError("a shield cannot see through the cells; wrap the environment in ShieldWrapper, then quantise it")
+            raise ModelError(
+                "a shield cannot see through the cells; wrap the environment in ShieldWrapper, then quantise it"
+            )
         self._key = self.cells.number if self.cells else observation_key
-        if is_vector and not isinstance(self.env.unwrapped, gymnasium.vector.SyncVectorEnv | gymnasium.vector.AsyncVectorEnv):
+        if is_vector and not isinstance(
+            self.env.unwrapped, gymnasium.vector.SyncVectorEnv | gymnasium.vector.AsyncVectorEnv
+        ):
             raise ModelError("the copies must be reset one by one; make the environment with vectorization_mode='sync'")
         self.fixed_agents = self.env.num_envs if is_vector else 1
         self._batch = Batch.of(self.fixed_agents)
-        self._state, self._action, self._target, self._column, self._signal, self._reward = map(memoryview, self._batch)
+        views: list[Any] = [array.data for array in self._batch]  # far quicker than numpy for single entries
+        self._state, self._action, self._target, self._column, self._signal, self._reward = views
         self._callback = CALLBACK(self._answer_vector if is_vector else self._answer_one)
         self.world = called_world(ctypes.cast(self._callback, ctypes.c_void_p).value or 0, 0, 1024, len(self._actions))
         self.offered, self._limit, self._watching = self.world.actions.copy(), 0, False
@@ -126,7 +136,9 @@ class GymSource(Source):
         rows = [row for row, _ in self._pairs[1:]]
         np.minimum.at(low, rows, self._letter[1:])
         np.maximum.at(high, rows, self._letter[1:])
-        tracker = Tracker.of(formula, tables, observer, np.where((low == high) & (high < len(tables.letters)), low, VARIES))
+        tracker = Tracker.of(
+            formula, tables, observer, np.where((low == high) & (high < len(tables.letters)), low, VARIES)
+        )
         counts, actions, jumps = np.full(len(keys), self.width, np.int32), strategy.action[1:], strategy.jump[1:]
         if self._shield:
             actions = np.array([np.take(self._enabled[s + 1], row) for s, row in enumerate(actions)], np.int32)
@@ -157,12 +169,22 @@ class GymSource(Source):
                 options = None if resetting.all() else {"reset_mask": resetting}
                 (observations, infos), self._seed = self.env.reset(seed=self._seed, options=options), None
             else:
-                actions[:] = [self._enabled[state][action] for state, action in zip(self._state, self._action, strict=True)]
+                actions[:] = [
+                    self._enabled[state][action] for state, action in zip(self._state, self._action, strict=True)
+                ]
                 observations, rewards, terminated, truncated, infos = self.env.step(self._actions.start + actions)
             self._batch.reward[:], self._batch.signal[:] = rewards, IDLE
             for agent, (observation, info) in enumerate(copies(self.env, observations, infos)):
                 if resetting[agent] or not resetting.any():
-                    self._arrive(agent, self._state[agent], int(actions[agent]), observation, info, terminated[agent], truncated[agent])
+                    self._arrive(
+                        agent,
+                        self._state[agent],
+                        int(actions[agent]),
+                        observation,
+                        info,
+                        terminated[agent],
+                        truncated[agent],
+                    )
         except BaseException as error:
             self._fail(error)
 
@@ -184,7 +206,9 @@ class GymSource(Source):
         """The shield's memory after a step. It reads the labels of its own model."""
         if (move := (state, action, key)) not in self._guards:
             before, memory = self._observations[state], self._pairs[state][1]
-            self._guards[move] = shield.next_memory(memory, before, action, observation) if state else shield.initial_memory(observation)
+            self._guards[move] = (
+                shield.next_memory(memory, before, action, observation) if state else shield.initial_memory(observation)
+            )
         return self._guards[move]
 
     def _new_state(self, key: Any, observation: Any, letter: int) -> int:
@@ -193,7 +217,9 @@ class GymSource(Source):
         if self._shield:
             allowed = self._shield.allowed(observation, memory)
             if len(allowed) != self.width:
-                raise LtlSynthError(f"the shield knows {len(allowed)} actions here, but the environment has {self.width}")
+                raise LtlSynthError(
+                    f"the shield knows {len(allowed)} actions here, but the environment has {self.width}"
+                )
             enabled = np.flatnonzero(allowed).tolist() or [self._shield.correct(observation, memory, ())]
         state = self._numbers[key] = len(self._pairs)
         self._observations.append(observation.copy() if isinstance(observation, np.ndarray) else observation)

@@ -48,7 +48,9 @@ class LetterBook:
         if (number := self._of_labels.get(shown)) is None:
             number = self._numbers.setdefault(shown.intersection(self.atoms), len(self._numbers))
             if number >= MAX_LETTERS:
-                raise LimitError(f"the environment shows more than the limit of {MAX_LETTERS:,} different sets of labels")
+                raise LimitError(
+                    f"the environment shows more than the limit of {MAX_LETTERS:,} different sets of labels"
+                )
             if len(self._of_labels) < MAX_LETTERS:
                 self._of_labels[shown] = number
                 self.seen |= shown

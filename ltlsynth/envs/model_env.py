@@ -24,7 +24,9 @@ def labels_from_info(_observation: Any, info: dict) -> Any:
 
 
 def make_env(model: Any, *, render_mode: str | None = None, continuous_inputs: bool = False) -> gymnasium.Env:
-    """A finite model or a system as an environment. With ``continuous_inputs``, any u between the listed ones is an action."""
+    """A finite model or a system as an environment. With ``continuous_inputs``, any u between the listed ones is an
+    action.
+    """
     model = resolve_model(model)
     if isinstance(model, MDP) and not continuous_inputs:
         return ModelEnv(model, render_mode)
@@ -71,7 +73,11 @@ class ModelEnv(_Rendering):
         self._require(action)
         mdp = self.mdp
         choice = mdp.choice_start.item(self.state) + (int(action) if action < mdp.num_actions.item(self.state) else 0)
-        branch, last, luck = mdp.branch_start.item(choice), mdp.branch_start.item(choice + 1) - 1, self.np_random.random()
+        branch, last, luck = (
+            mdp.branch_start.item(choice),
+            mdp.branch_start.item(choice + 1) - 1,
+            self.np_random.random(),
+        )
         while branch < last and (luck := luck - mdp.probability.item(branch)) >= 0:
             branch += 1
         self.state = mdp.successor.item(branch)
@@ -111,7 +117,9 @@ class ModelEnv(_Rendering):
 
 
 class SystemEnv(_Rendering):
-    """A system on its true dynamics. A run terminates when it leaves the bounds; the observation is then on their edge."""
+    """A system on its true dynamics. A run terminates when it leaves the bounds; the observation is then on their
+    edge.
+    """
 
     state: Any
 
@@ -132,9 +140,19 @@ class SystemEnv(_Rendering):
         self._require(action)
         system = self.system
         given = system.inputs[action] if isinstance(self.action_space, spaces.Discrete) else np.asarray(action, float)
-        self.state = np.array(system.step(self.state, given, self.np_random.standard_normal(system.noise_dimension)), float).ravel()
+        self.state = np.array(
+            system.step(self.state, given, self.np_random.standard_normal(system.noise_dimension)), float
+        ).ravel()
         labels = system.labels(self.state)
-        return np.nan_to_num(self.state).clip(*system.bounds.T), 0.0, OUTSIDE in labels, False, {"labels": tuple(sorted(labels))}
+        return (
+            np.nan_to_num(self.state).clip(*system.bounds.T),
+            0.0,
+            OUTSIDE in labels,
+            False,
+            {"labels": tuple(sorted(labels))},
+        )
 
     def render(self) -> Any:
-        return f"{np.round(self.state, 4).tolist()} {sorted(self.system.labels(self.state))}" if self.render_mode else None
+        return (
+            f"{np.round(self.state, 4).tolist()} {sorted(self.system.labels(self.state))}" if self.render_mode else None
+        )

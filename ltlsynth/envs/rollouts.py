@@ -57,7 +57,9 @@ def _one_by_one(policy: Policy | NeuralPolicy, system: System, runs: int) -> Ste
 
     def steer(going: Array, states: Array, truth: dict[str, Array]) -> Array:
         labels = [[name for name, held in truth.items() if held[row]] for row in range(len(going))]
-        actions = np.array([agents[run].act(state, shown) for run, state, shown in zip(going, states, labels, strict=True)])
+        actions = np.array(
+            [agents[run].act(state, shown) for run, state, shown in zip(going, states, labels, strict=True)]
+        )
         return system.inputs[actions] if actions.ndim == 1 else actions
 
     return steer
@@ -71,7 +73,13 @@ def letter_finder(atoms: tuple[str, ...], letters: Array) -> Callable[[dict[str,
 
 
 def roll_out(
-    system: System, steer: Steering, monitor: Tables, runs: int, horizon: int, random: np.random.Generator, paths: int = 0
+    system: System,
+    steer: Steering,
+    monitor: Tables,
+    runs: int,
+    horizon: int,
+    random: np.random.Generator,
+    paths: int = 0,
 ) -> Rollouts:
     """Run until the monitor decides, the bounds are left, or the horizon is reached."""
     columns, column = monitor.with_endings(), letter_finder(monitor.atoms, monitor.letters)
@@ -84,7 +92,10 @@ def roll_out(
         dynamics.advance(len(going))
         states = dynamics.states[: len(going)]
         inside, judged = system.inside(states), dict(zip(dynamics.names, dynamics.truth[: len(going)].T, strict=True))
-        truth = {name: inside & (judged[name] if name in judged else contains(region, states)) for name, region in system.regions.items()}
+        truth = {
+            name: inside & (judged[name] if name in judged else contains(region, states))
+            for name, region in system.regions.items()
+        }
         truth[OUTSIDE] = ~inside
         for name, held in truth.items():
             arrivals[name][going[held]] = np.fmin(arrivals[name][going[held]], step)

@@ -36,4 +36,6 @@ def copies(vector: Any, observations: Any, infos: dict) -> list[tuple[Any, dict]
 
 def _own_info(infos: dict, index: int) -> dict:
     present = {name: value for name, value in infos.items() if f"_{name}" in infos and infos[f"_{name}"][index]}
-    return {name: _own_info(value, index) if isinstance(value, dict) else value[index] for name, value in present.items()}
+    return {
+        name: _own_info(value, index) if isinstance(value, dict) else value[index] for name, value in present.items()
+    }

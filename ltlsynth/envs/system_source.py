@@ -61,24 +61,35 @@ class SystemSource(Source):
             _rehash(self._table[:, None], self._keys[:, None], states)
         self._settings[_LIMIT], self.offered = states if self._watching else self.capacity - agents, self.world.actions
         dynamics = self._dynamics
-        arrays = [*self._batch[:5], self.world.status, self._settings, self._table, self._keys, *self.quantised.cells.arrays]
+        arrays = [
+            *self._batch[:5],
+            self.world.status,
+            self._settings,
+            self._table,
+            self._keys,
+            *self.quantised.cells.arrays,
+        ]
         arrays += [*self.boxes, self._bits, self.quantised.system.inputs, self._start]
         arrays += [dynamics.states, dynamics.inputs, dynamics.noise, dynamics.moving, dynamics.truth, dynamics.failed]
         self._directory = directory(arrays)
         self.world = self.world._replace(context=self._directory.ctypes.data)
 
     def observation(self, state: int) -> Any:
-        return self.quantised.cells.centres(np.minimum(self._keys[state : state + 1], self.quantised.cells.count - 1))[0]
+        return self.quantised.cells.centres(np.minimum(self._keys[state : state + 1], self.quantised.cells.count - 1))[
+            0
+        ]
 
     def policy(self, formula: str, tables: Tables, strategy: Strategy) -> Policy:
         rows, system = len(strategy.action) - 1, self.quantised.system
         observer = Quantised(self.quantised.cells, self._keys[1 : rows + 1].copy(), system.boxes(self.atoms))
         tracker = Tracker.of(formula, tables, observer, np.full(rows, VARIES))
-        return Policy(tracker, np.full(rows, self.width, np.int32), strategy.action[1:], strategy.jump[1:], inputs=system.inputs)
+        return Policy(
+            tracker, np.full(rows, self.width, np.int32), strategy.action[1:], strategy.jump[1:], inputs=system.inputs
+        )
 
 
 @helper
-def _slot(table: Array, keys: Array, key: int) -> int:
+def _slot(table: Array, keys: Array, key: int) -> np.int64:
     """Where a cell's state is, or would be, in an open-addressing hash table."""
     slot = np.int64(mix(np.uint64(key)) & np.uint64(len(table) - 1))
     while table[slot, 0] != _EMPTY and keys[table[slot, 0], 0] != key:
@@ -101,7 +112,10 @@ def _locate(states: Array, agent: int, edges: Array, starts: Array, to_centre: b
         count *= last - first
         inside &= edges[first, 0] <= value <= edges[last, 0]
         if inside:
-            at = min(first + np.int64((value - edges[first, 0]) / (edges[last, 0] - edges[first, 0]) * (last - first)), last - 1)
+            at = min(
+                first + np.int64((value - edges[first, 0]) / (edges[last, 0] - edges[first, 0]) * (last - first)),
+                last - 1,
+            )
             while value < edges[at, 0]:
                 at -= 1
             while at < last - 1 and value >= edges[at + 1, 0]:
@@ -134,7 +148,11 @@ def _answer_batch(context: int, agents: int) -> None:
     settings, table, keys = entry(context, 6, np.int64), entry(context, 7, np.uint32), entry(context, 8, np.int64)
     edges, starts, limits = entry(context, 9, np.float64), entry(context, 10, np.int64), entry(context, 11, np.float64)
     box_atom, bits, choices = entry(context, 12, np.int64), entry(context, 13, np.int64), entry(context, 14, np.float64)
-    start, states, inputs = entry(context, 15, np.float64), entry(context, 16, np.float64), entry(context, 17, np.float64)
+    start, states, inputs = (
+        entry(context, 15, np.float64),
+        entry(context, 16, np.float64),
+        entry(context, 17, np.float64),
+    )
     noise, moving, truth = entry(context, 18, np.float64), entry(context, 19, np.bool_), entry(context, 20, np.bool_)
 
     counter = _draw_noise(noise, agents, np.uint64(settings[_RANDOM, 0]))
@@ -153,7 +171,9 @@ def _answer_batch(context: int, agents: int) -> None:
         for box in range(len(limits)):
             within = True
             for axis in range(states.shape[1]):
-                within &= (limits[box, 2 * axis] <= states[agent, axis]) & (states[agent, axis] <= limits[box, 2 * axis + 1])
+                within &= (limits[box, 2 * axis] <= states[agent, axis]) & (
+                    states[agent, axis] <= limits[box, 2 * axis + 1]
+                )
             letter |= np.int64(within) << box_atom[box, 0]
         for predicate in range(len(bits)):
             letter |= bits[predicate, 0] * truth[agent, predicate]

@@ -68,7 +68,9 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         address = builder.gep(target.make_array(array)(target, builder, arguments[0]).data, [arguments[1]])
         byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag]))
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        )
         builder.call(hint, [builder.bitcast(address, byte), flag(0), flag(3), flag(1)])
 
     return types.void(array, types.int64), generate
@@ -94,7 +96,9 @@ def sample(world: World, batch: Batch, agents: int, counter: np.uint64) -> np.ui
         if world.stride:
             slot = np.uint32(row * world.stride + below(bits, world.stride))
         else:
-            slot = np.uint32(world.row_start[row] + below(bits, world.row_start[row + np.uint64(1)] - world.row_start[row]))
+            slot = np.uint32(
+                world.row_start[row] + below(bits, world.row_start[row + np.uint64(1)] - world.row_start[row])
+            )
         side = np.uint32(np.uint32(bits) >= world.alias[slot, 0])
         batch.target[agent] = world.alias[slot, 1 + side]
         batch.column[agent] = (world.alias[slot, 3] >> (16 * side)) & 0xFFFF

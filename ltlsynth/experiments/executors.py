@@ -23,7 +23,9 @@ def locally(jobs: Sequence[Job], workers: int | None) -> Iterator[tuple[Job, Out
         left = [job for job in left if job.key not in done]
         suspects, left = left[:count], left[count:]  # these were running when the pool broke
         for job in suspects:
-            yield from list(_in_pool([job], 1)) or [(job, Outcome(None, error="its process died, perhaps out of memory"))]
+            yield from list(_in_pool([job], 1)) or [
+                (job, Outcome(None, error="its process died, perhaps out of memory"))
+            ]
 
 
 def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Outcome]]:

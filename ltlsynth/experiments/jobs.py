@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,7 +46,11 @@ class Job:
         """The formula, the model and the shield."""
         formula = build_automaton(**self.formula) if isinstance(self.formula, dict) else self.formula
         model = opened(self.model)
-        return formula, model, self.shield and synthesize_shield(self.shield["formula"] or formula, model, risk=self.shield["risk"])
+        return (
+            formula,
+            model,
+            self.shield and synthesize_shield(self.shield["formula"] or formula, model, risk=self.shield["risk"]),
+        )
 
 
 class Outcome(NamedTuple):

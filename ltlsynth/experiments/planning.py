@@ -26,24 +26,33 @@ def plan(path: Path, scale: float) -> tuple[Experiment, list[Job]]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise LtlSynthError(f"{path}: two settings are called {repeated[0]!r}; give each its own name")
     model_path = path.parent / file.model.replace("\\", "/")
-    model = ModelFile(model_path.name, read_text(model_path), json.dumps({"constants": file.constants, "rewards": file.rewards}))
+    model = ModelFile(
+        model_path.name, read_text(model_path), json.dumps({"constants": file.constants, "rewards": file.rewards})
+    )
     jobs = []
     for name, setting in zip(names, file.settings, strict=True):
         try:
             own = _jobs(file, setting, model, seeds, scale, path.parent)
             formula, loaded, shield = own[0].inputs()
-            prepare(formula, loaded, shield=shield, **{k: v for k, v in own[0].arguments.items() if k not in ("steps", "seed")})
+            prepare(
+                formula,
+                loaded,
+                shield=shield,
+                **{k: v for k, v in own[0].arguments.items() if k not in ("steps", "seed")},
+            )
         except LtlSynthError as error:
             raise LtlSynthError(f"{path}, setting {name!r}: {error}") from None
         jobs += own
     return file, jobs
 
 
-def _jobs(file: Experiment, setting: Setting, model: ModelFile, seeds: list[int], scale: float, folder: Path) -> list[Job]:
+def _jobs(
+    file: Experiment, setting: Setting, model: ModelFile, seeds: list[int], scale: float, folder: Path
+) -> list[Job]:
     formula: Any = setting.automaton.model_dump() if setting.automaton else setting.formula or file.formula
     if isinstance(formula, str) and formula.lower().endswith(".hoa"):
         formula = read_text(folder / formula)
-    jobs, shield = [], setting.shield and setting.shield.model_dump()
+    jobs, shield = [], setting.shield.model_dump() if setting.shield else None
     for label, varied in setting.variants(math.ceil(scale * setting.draws), file.search_seed):
         options = (setting.model_extra or {}) | varied
         method, steps = options.pop("method", setting.method), options.pop("steps", setting.steps or file.steps)
@@ -52,6 +61,10 @@ def _jobs(file: Experiment, setting: Setting, model: ModelFile, seeds: list[int]
             require_choice("key", key, [*Method.model_fields, *Auto.model_fields, *Setting.model_fields])
         resolve_method(method, options)
         arguments = {"method": method, "steps": steps, **options}
-        arguments |= {key: math.ceil(scale * arguments[key]) for key in _SCALED if isinstance(arguments.get(key), int | float)}
-        jobs += [Job(label, varied, model, formula, shield, arguments | {"seed": seed}, file.curve_points) for seed in seeds]
+        arguments |= {
+            key: math.ceil(scale * arguments[key]) for key in _SCALED if isinstance(arguments.get(key), int | float)
+        }
+        jobs += [
+            Job(label, varied, model, formula, shield, arguments | {"seed": seed}, file.curve_points) for seed in seeds
+        ]
     return jobs

@@ -30,7 +30,7 @@ class ShieldTable(_Table):
     """The arguments of ``synthesize_shield``; by default the formula is the setting's own."""
 
     formula: str | None = None
-    risk: float = Field(0.0, ge=0, le=1)
+    risk: float = Field(default=0.0, ge=0, le=1)
 
 
 class Range(_Table):
@@ -66,11 +66,11 @@ class Setting(_Table):
     method: str = "auto"
     formula: str | None = None
     automaton: AutomatonTable | None = None
-    steps: int | None = Field(None, ge=1)
+    steps: int | None = Field(default=None, ge=1)
     shield: ShieldTable | None = None
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     random: dict[str, Range | Annotated[list[Any], Field(min_length=1)]] = {}
-    draws: int = Field(1, ge=1, le=MAX_RUNS)
+    draws: int = Field(default=1, ge=1, le=MAX_RUNS)
 
     @property
     def size(self) -> int:
@@ -98,9 +98,11 @@ class Experiment(_Table):
     constants: dict[str, int | float | bool] = {}
     rewards: str | None = None
     formula: str
-    seeds: Annotated[int, Field(ge=1, le=MAX_RUNS)] | Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = 1
-    steps: int | None = Field(None, ge=1)
-    search_seed: int = Field(0, ge=0)
-    curve_points: int = Field(8, ge=1)
+    seeds: (
+        Annotated[int, Field(ge=1, le=MAX_RUNS)] | Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)]
+    ) = 1
+    steps: int | None = Field(default=None, ge=1)
+    search_seed: int = Field(default=0, ge=0)
+    curve_points: int = Field(default=8, ge=1)
     defaults: dict[str, Any] = {}
     settings: list[Setting] = Field(min_length=1)

@@ -56,9 +56,13 @@ class Store:
             record, _, error = outcomes[job.key]
             which = {"setting": job.setting, "run": job.key, "seed": job.arguments["seed"]}
             scores = {name: (record or {}).get(name) for name in _COLUMNS}
-            runs.append(which | {f"option_{name}": value for name, value in job.varied.items()} | scores | {"error": error})
+            runs.append(
+                which | {f"option_{name}": value for name, value in job.varied.items()} | scores | {"error": error}
+            )
             if record:
-                curves += [which | {"steps": steps, "probability": probability} for steps, probability in record["curve"]]
+                curves += [
+                    which | {"steps": steps, "probability": probability} for steps, probability in record["curve"]
+                ]
                 statistics += [which | row for row in record["statistics"]]
         for name, rows in {"runs": runs, "curves": curves, "statistics": statistics}.items():
             write_text(self.folder / f"{name}.csv", _csv(rows))

@@ -58,7 +58,11 @@ def run_study(
         if record := outcomes[job.key].record:
             finished.setdefault(job.setting, []).append((job, record))
     summary = [_summary(setting, [record for _, record in runs]) for setting, runs in finished.items()]
-    failures = [f"{job.setting}, seed {job.arguments['seed']}: {outcomes[job.key].error}" for job in jobs if outcomes[job.key].error]
+    failures = [
+        f"{job.setting}, seed {job.arguments['seed']}: {outcomes[job.key].error}"
+        for job in jobs
+        if outcomes[job.key].error
+    ]
     report = write_report(store, file, Path(experiment).stem, finished, summary, failures)
     return Study(store.folder, report, summary, failures, resumed)
 
@@ -66,4 +70,9 @@ def run_study(
 def _summary(setting: str, records: list[dict[str, Any]]) -> dict[str, Any]:
     scores = [record["curve"][-1][1] for record in records]
     spread = {"mean": fmean(scores), "least": min(scores), "greatest": max(scores), "optimum": records[0]["optimum"]}
-    return {"setting": setting, "runs": len(records), **spread, "steps": round(fmean(record["steps"] for record in records))}
+    return {
+        "setting": setting,
+        "runs": len(records),
+        **spread,
+        "steps": round(fmean(record["steps"] for record in records)),
+    }

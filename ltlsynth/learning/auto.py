@@ -43,10 +43,12 @@ class AutoLearner(Learner):
             np.zeros(2, np.int64),
             self._random.integers(2**64, size=1, dtype=np.uint64),
         )
-        self._counts, self._plan, self._planned_at = Counts.empty(), None, -1
+        self._counts, self._planned_at = Counts.empty(), -1
+        self._plan: Plan | None = None
+        self._rival: Array | None = None  # the choices of a policy that may be better
         self._priority, self._score, self._value = np.zeros(0), np.zeros(0), np.zeros(0)
         self._order, self._discount = np.zeros(1, np.int64), 0.9
-        self._start, self._rival, self._supported = 0, None, False
+        self._start, self._supported = 0, False
         self._make_room()
 
     @property
@@ -103,7 +105,9 @@ class AutoLearner(Learner):
         self.least_probability = self.options.least_probability
         if self.least_probability is None:  # as small as a modest effort allows, and smaller while nothing wins
             effort = (30_000 if self.source.is_slow else 500_000) * (16 if self._plan and self._plan.is_hopeless else 1)
-            self.least_probability = 10.0 ** np.clip(round(math.log10(needed * (self._pairs_met() + 1) / effort)), -6, -2).item()
+            self.least_probability = (
+                10.0 ** np.clip(round(math.log10(needed * (self._pairs_met() + 1) / effort)), -6, -2).item()
+            )
         return math.ceil(needed / self.least_probability)
 
     def _make_room(self) -> None:
@@ -111,7 +115,9 @@ class AutoLearner(Learner):
         if len(source.letters) != len(self.tables.letters):
             self._lower()
         self._counts = self._counts.with_room(source.capacity * source.width, len(self._walkers.memory))
-        self._priority, self._score = (grown(array, source.capacity * source.width, 1.0) for array in (self._priority, self._score))
+        self._priority, self._score = (
+            grown(array, source.capacity * source.width, 1.0) for array in (self._priority, self._score)
+        )
         self._value = grown(self._value, source.capacity, 1.0)
 
     def _curiosity(self) -> Curiosity:
@@ -134,7 +140,9 @@ class AutoLearner(Learner):
             self._order = states[np.sort(np.unique(states, return_index=True)[1])].astype(np.int64)
             self._discount = 1 - 1 / (10 + 4 * math.sqrt(len(self._order)))
             exploration.replan(self.source.world, self._counts, self._curiosity(), self._order, 20)
-            stretch = max(self.steps // 16, 50 if self.total or self.source.is_slow else 2_500, len(self._walkers.memory))
+            stretch = max(
+                self.steps // 16, 50 if self.total or self.source.is_slow else 2_500, len(self._walkers.memory)
+            )
             self._collect(_SURVEY, min(goal, self.steps + stretch))
 
     def _follow(self, strategy: Strategy, goal: int) -> None:

@@ -20,18 +20,30 @@ class Counts(NamedTuple):
     visits: Array  # [pair] int64
     head: Array  # [pair] int32
     outcome: Array  # [entry, 4] int32
-    count: Array  # [entry] int64
+    seen: Array  # [entry] int64
     used: Array  # [1] int64
 
     @classmethod
     def empty(cls) -> "Counts":
         """No samples yet."""
-        return cls(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 4), np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64))
+        return cls(
+            np.zeros(0, np.int64),
+            np.zeros(0, np.int32),
+            np.zeros((0, 4), np.int32),
+            np.zeros(0, np.int64),
+            np.zeros(1, np.int64),
+        )
 
     def with_room(self, pairs: int, spare: int) -> "Counts":
         """The same counts, with room for that many pairs and that many more outcomes."""
-        size = len(self.count) if self.used[0] + spare < len(self.count) else 2 * (int(self.used[0]) + spare) + 1024
-        return Counts(grown(self.visits, pairs), grown(self.head, pairs, END), grown(self.outcome, size), grown(self.count, size), self.used)
+        size = len(self.seen) if self.used[0] + spare < len(self.seen) else 2 * (int(self.used[0]) + spare) + 1024
+        return Counts(
+            grown(self.visits, pairs),
+            grown(self.head, pairs, END),
+            grown(self.outcome, size),
+            grown(self.seen, size),
+            self.used,
+        )
 
 
 @helper
@@ -47,7 +59,7 @@ def record(counts: Counts, pair: int, target: int, column: int) -> None:
         counts.outcome[entry, TARGET], counts.outcome[entry, COLUMN] = target, column
         counts.outcome[entry, NEXT], counts.outcome[entry, PAIR] = counts.head[pair], pair
         counts.head[pair] = entry
-    counts.count[entry] += 1
+    counts.seen[entry] += 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +78,16 @@ class Estimate:
         state = owners(choice_start).astype(np.int64)
         pair = state * width + np.arange(len(state)) - choice_start[state]
         order = np.argsort(counts.outcome[: counts.used[0], PAIR], kind="stable")
-        outcome, count = counts.outcome[order], counts.count[order]
+        outcome, count = counts.outcome[order], counts.seen[order]
         branch_start = offsets(np.bincount(outcome[:, PAIR], minlength=len(actions) * width)[pair])
         frequency = np.append(count / counts.visits[outcome[:, PAIR]], 1.0)
-        arena = Arena(choice_start, branch_start, outcome[:, TARGET].astype(np.uint32), outcome[:, COLUMN].astype(np.uint16), frequency)
+        arena = Arena(
+            choice_start,
+            branch_start,
+            outcome[:, TARGET].astype(np.uint32),
+            outcome[:, COLUMN].astype(np.uint16),
+            frequency,
+        )
         return cls(arena, pair, counts.visits[pair], count)
 
     def resampled(self, random: np.random.Generator) -> Array:

@@ -57,9 +57,9 @@ def _score(counts: Counts, curiosity: Curiosity, state: int, pair: int) -> float
     while entry != END:
         if counts.outcome[entry, COLUMN] & 1 == 0:
             if counts.outcome[entry, TARGET] == state:
-                staying += counts.count[entry]
+                staying += counts.seen[entry]
             else:
-                onward += counts.count[entry] * curiosity.value[counts.outcome[entry, TARGET]]
+                onward += counts.seen[entry] * curiosity.value[counts.outcome[entry, TARGET]]
         entry = counts.outcome[entry, NEXT]
     onward *= curiosity.discount / (visits - curiosity.discount * staying)
     if visits >= curiosity.enough or state == ROOT:
@@ -119,7 +119,7 @@ def collect(
             state, target, column = batch.state[agent], batch.target[agent], batch.column[agent]
             pair = np.int64(state) * world.width + batch.action[agent]
             record(counts, pair, target, column)
-            memory = np.int64(route.successor[walkers.memory[agent], column])
+            memory = int(route.successor[walkers.memory[agent], column])
             done = column & 1 == 1 or batch.signal[agent] != GO_ON
             if follows:
                 walkers.left[agent] -= 1
@@ -142,7 +142,7 @@ def collect(
                     walkers.left[agent] = 16 << below(mix(counter), route.doublings + 1)
             batch.state[agent], walkers.memory[agent], batch.action[agent] = target, memory, action
         pending = min(len(walkers.memory), goal - steps)
-        if pending < smallest_batch or counts.used[0] + pending > len(counts.count):
+        if pending < smallest_batch or counts.used[0] + pending > len(counts.seen):
             pending = 0
             break
         counter = sample(world, batch, pending, counter)

@@ -32,7 +32,9 @@ def potentials(source: Source, lowered: Lowered, states: range) -> Array:
     legs = np.append(np.abs(np.diff(cells, axis=0)).sum(axis=1), 0)
     ahead = np.zeros((len(distance), lowered.rows))
     for memory, left in enumerate(map(list, lowered.targets)):
-        ahead[:, memory] = distance[:, left[0]] + legs[left].sum() if potential.ordered else distance[:, left].mean(axis=1)
+        ahead[:, memory] = (
+            distance[:, left[0]] + legs[left].sum() if potential.ordered else distance[:, left].mean(axis=1)
+        )
     return potential.scale * (ahead.max() - ahead)
 
 
@@ -63,7 +65,9 @@ def _on_grid(source: Source, what: str) -> tuple[FiniteSource, Layout]:
 def _listed(source: Source, function: Callable[[Any], Iterable[int]], states: range) -> Array:
     mask = np.zeros((len(states), source.width), bool)
     for index, state in enumerate(states):
-        named = {require_count("an advised action", a, 0, source.width - 1) for a in function(source.observation(state))}
+        named = {
+            require_count("an advised action", a, 0, source.width - 1) for a in function(source.observation(state))
+        }
         own = source.actions_of(state)
         mask[index, : len(own)] = [action in named for action in own]
     return mask
@@ -78,7 +82,9 @@ def _from_map(source: Source, lowered: Lowered) -> list[Array]:
     local = np.minimum(np.arange(source.width), source.world.actions[1:, None].astype(int) - 1)
     aimed = layout.neighbours()[finite.origin[:, None], finite.true_actions(local)]
     to_go = distances_to_acceptance(tables)
-    progress = ((to_go[tables.successor] < to_go[:, None]) | (tables.accepting & ~tables.accepting.all(axis=1)[:, None]))[:rows]
+    progress: Array = (
+        (to_go[tables.successor] < to_go[:, None]) | (tables.accepting & ~tables.accepting.all(axis=1, keepdims=True))
+    )[:rows]
     recommended = np.zeros((len(aimed), rows, source.width), bool)
     for memory in np.flatnonzero(progress.any(axis=1)):
         elsewhere = np.ones(layout.walls.shape, bool)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ltlsynth.arrays import Array
 from ltlsynth.automata.tables import NO_JUMP
-from ltlsynth.envs.world import GO_ON, IDLE, CACHED, PAUSE, Batch, World, announce, prefetch, sample
+from ltlsynth.envs.world import CACHED, GO_ON, IDLE, PAUSE, Batch, World, announce, prefetch, sample
 from ltlsynth.jit import helper, kernel
 from ltlsynth.product.arena import ROOT
 from ltlsynth.splitmix import below, fraction, mix, tick
@@ -25,7 +25,9 @@ ENVIRONMENT, AUTOMATON, FRONTIER, POTENTIAL, AVERAGE = range(5)  # entries of Te
 
 
 # Where the episode stops, the discount is 0 and the successor is any valid memory.
-MOVE = np.dtype([("reward", np.float64), ("discount", np.float64), ("successor", np.uint32), ("stop", bool)], align=True)
+MOVE = np.dtype(
+    [("reward", np.float64), ("discount", np.float64), ("successor", np.uint32), ("stop", bool)], align=True
+)
 
 
 class Scheme(NamedTuple):
@@ -94,7 +96,9 @@ class Extras(NamedTuple):
 
 
 @kernel
-def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, replay: Replay | None, extras: Extras | None) -> None:
+def run(
+    world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, replay: Replay | None, extras: Extras | None
+) -> None:
     """Learn into ``q[state, memory, action]`` until a limit of the pace, or until the world asks for a pause."""
     batch, clock, counter = team.batch, team.clock, team.random[0]
     steps, episodes, pending = clock[STEPS], clock[EPISODES], clock[PENDING]
@@ -116,7 +120,9 @@ def run(world: World, scheme: Scheme, q: Array, team: Team, pace: Pace, replay: 
                 counter = tick(counter)
                 bits = mix(counter)
                 explores = np.uint32(bits) < threshold
-                target, after, following, stop = _learn(world, scheme, q, team, pace.learning_rate, replay, extras, agent, explores, bits)
+                target, after, following, stop = _learn(
+                    world, scheme, q, team, pace.learning_rate, replay, extras, agent, explores, bits
+                )
             steps += (state != ROOT) | stop
             team.left[agent] -= 1
             if stop or team.left[agent] < 0:
@@ -180,7 +186,9 @@ def _best_action(q: Array, state: int, memory: int) -> tuple[np.uint32, float]:
 
 
 @helper
-def _best_option(q: Array, replay: Replay, state: int, memory: int, side: int) -> tuple[np.uint32, np.uint32, float, float]:
+def _best_option(
+    q: Array, replay: Replay, state: int, memory: int, side: int
+) -> tuple[np.uint32, np.uint32, float, float]:
     """The best memory to act from, its best action, the reward of jumping there, and the value of it all."""
     landing, paid = np.uint32(memory), 0.0
     action, value = _best_action(q, state, np.uint32(memory + side))
@@ -204,7 +212,15 @@ def _explored_landing(replay: Replay, memory: int, landing: np.uint32, bits: np.
 
 @helper
 def _propose(
-    world: World, q: Array, extras: Extras, state: int, landing: int, side: int, greedy: np.uint32, explores: bool, bits: np.uint64
+    world: World,
+    q: Array,
+    extras: Extras,
+    state: int,
+    landing: int,
+    side: int,
+    greedy: np.uint32,
+    explores: bool,
+    bits: np.uint64,
 ) -> np.uint32:
     """An action that heeds the advice, with ties broken at random."""
     count = np.int64(world.actions[state] if extras.correction == MASK else extras.offered[state])
@@ -251,7 +267,7 @@ def _learn(
         if len(extras.undo) and extras.undo[own, column] and state != ROOT:
             target, stop = state, False
         if extras.rule == DOUBLE:  # which of the two tables learns
-            side = memories * np.int64(mix(~bits) & np.uint64(1))
+            side = memories if mix(~bits) & np.uint64(1) else 0
 
     landing, following, _, own_value = _best_option(q, replay, target, scheme.moves[own, column].successor, side)
     if explores:
@@ -271,7 +287,11 @@ def _learn(
         memory = np.uint32(each if each < replayed else own)
         row, move, reached = np.uint32(memory + side), scheme.moves[memory, column], batch.target[agent]
         after, reward, discount, value = move.successor, move.reward, move.discount, own_value
-        if len(replay.sink) and replay.sink[memory, column] and fraction(mix(bits + np.uint64(1))) < replay.sink[memory, column]:
+        if (
+            len(replay.sink)
+            and replay.sink[memory, column]
+            and fraction(mix(bits + np.uint64(1))) < replay.sink[memory, column]
+        ):
             reward, discount = reward + 1.0, 0.0
             stop |= memory == own and replay.resets
         if memory == own:
@@ -308,7 +328,9 @@ def _learn(
 
 
 @helper
-def _further_rewards(team: Team, extras: Extras, agent: int, memory: int, reached: int, after: int, discount: float) -> float:
+def _further_rewards(
+    team: Team, extras: Extras, agent: int, memory: int, reached: int, after: int, discount: float
+) -> float:
     """The environment's reward and the potential's. For the agent's own memory, book each source's share."""
     state, column, totals = team.batch.state[agent], team.batch.column[agent], team.totals
     earned, lift = extras.environment_weight * team.batch.reward[agent], 0.0

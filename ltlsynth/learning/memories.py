@@ -34,7 +34,9 @@ def augment(tables: Tables, initial: Hashable, step: Callable[[Hashable, int, in
         return numbers[memory, extra]
 
     for memory, extra in pairs:
-        rows.append([number(to, step(extra, letter, to)) for letter, to in enumerate(tables.successor[memory].tolist())])
+        rows.append(
+            [number(to, step(extra, letter, to)) for letter, to in enumerate(tables.successor[memory].tolist())]
+        )
         jumps.append([NO_JUMP if to == NO_JUMP else number(to, extra) for to in tables.jumps[memory].tolist()])
         if len(pairs) > MAX_MEMORIES:
             raise LimitError(f"the reward scheme needs more than the limit of {MAX_MEMORIES:,} memories")

@@ -38,7 +38,7 @@ class Advice(_Options):
 
     guidance: bool | Callable[[Any], Iterable[int]] = True
     warnings: bool | Callable[[Any], Iterable[int]] = True
-    weight: float = Field(0.5, ge=0, lt=1)
+    weight: float = Field(default=0.5, ge=0, lt=1)
 
 
 class Method(_Options):
@@ -47,20 +47,20 @@ class Method(_Options):
     rule: Literal["q", "double", "sarsa", "differential"] = "q"
     reward: Literal["two-discount", "zeta", "marked", "frontier", "average", "environment"] = "two-discount"
     learning_rate: Annotated[float, Field(gt=0, le=1)] | Literal["average"] | None = None
-    discount: float | None = Field(None, ge=0, le=1)
+    discount: float | None = Field(default=None, ge=0, le=1)
     exploration: float | Decay = 0.1
     initial_value: float = 1.0
     counterfactual: bool = True
-    episodes: int | None = Field(None, ge=1)
-    episode_steps: int | None = Field(None, ge=1)
+    episodes: int | None = Field(default=None, ge=1)
+    episode_steps: int | None = Field(default=None, ge=1)
     resets: bool = True
-    agents: int | None = Field(None, ge=1, le=4096)
+    agents: int | None = Field(default=None, ge=1, le=4096)
 
-    accepting_discount: float | None = Field(None, ge=0, lt=1)
-    zeta: float = Field(0.99, ge=0, lt=1)
-    trace_decay: float = Field(0.5, ge=0, le=1)
-    eta: float = Field(0.1, gt=0)
-    reset_reward: float = Field(-1.0, le=0)
+    accepting_discount: float | None = Field(default=None, ge=0, lt=1)
+    zeta: float = Field(default=0.99, ge=0, lt=1)
+    trace_decay: float = Field(default=0.5, ge=0, le=1)
+    eta: float = Field(default=0.1, gt=0)
+    reset_reward: float = Field(default=-1.0, le=0)
     marked_reward: float = 1.0
     forbidden_reward: float = -1.0
     colour_rewards: list[float] | None = None
@@ -68,9 +68,9 @@ class Method(_Options):
     environment_weight: float = 0.0
     detached_frontier: bool | str = False
     frontier_reward: float = 1.0
-    shaping: float = Field(0.0, ge=0)
+    shaping: float = Field(default=0.0, ge=0)
     potential: Manhattan | Callable[[Any], float] | None = None
-    potential_episodes: int | None = Field(None, ge=0)
+    potential_episodes: int | None = Field(default=None, ge=0)
     advice: Advice | None = None
     undo: bool = False
     correction: Literal["mask", "punish", "reward"] = "mask"
@@ -85,7 +85,7 @@ class Stage(_Options):
     """One stage of a curriculum on a continuous system.
 
     ``margins`` relaxes regions by a distance, or by one per dimension: a region that the formula asks for grows, and
-    one that it forbids shrinks. ``regions`` replaces a region's boxes outright. Any other key is an option of the method.
+    one that it forbids shrinks. ``regions`` replaces a region's boxes outright. Other keys are the method's options.
     """
 
     model_config = ConfigDict(extra="allow", frozen=True)
@@ -97,8 +97,8 @@ class Stage(_Options):
 class Auto(_Options):
     """The options of the default method."""
 
-    least_probability: float | None = Field(None, gt=0, le=1)
-    tolerance: float = Field(0.01, gt=0, lt=1)
+    least_probability: float | None = Field(default=None, gt=0, le=1)
+    tolerance: float = Field(default=0.01, gt=0, lt=1)
 
 
 _THESIS = {"discount": 0.9, "learning_rate": 0.1, "initial_value": 0.0, "counterfactual": False}
@@ -123,7 +123,7 @@ def resolve_method(name: str, options: Mapping[str, Any]) -> Method | Auto:
     unusual = {key: value for key, value in options.items() if (key, value) != ("counterfactual", True)}
     if name == "auto" and unusual.keys().isdisjoint(Method.model_fields):
         return validated(Auto, unusual, "method 'auto'", Method.model_fields)
-    implied = {"counterfactual": False} if options.get("rule") == "sarsa" else {}
+    implied: dict[str, Any] = {"counterfactual": False} if options.get("rule") == "sarsa" else {}
     implied |= {"environment_weight": 1.0} if options.get("reward") == "environment" else {}
     method = validated(Method, PRESETS.get(name, {}) | implied | dict(options), f"method {name!r}")
     conflicts = {

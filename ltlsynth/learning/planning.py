@@ -30,12 +30,20 @@ class Plan:
         self._visits = np.append(estimate.visits, 2**40)[self._made]
         self._tried = self._visits > 0
         self.region = almost_sure_region(graph, self._tried, product.accepting)
-        self._inside = prompt_choices(product, estimate.arena.probability, self.region, 1 + _DOUBT / (1.0 + self._visits) ** 2)
+        self._inside = prompt_choices(
+            product, estimate.arena.probability, self.region, 1 + _DOUBT / (1.0 + self._visits) ** 2
+        )
 
         # A pair tried n times is taken to fail with chance 1 / (n + 1)², so that luck does not pass for merit.
         to_lost = np.full((columns.memories, 1), columns.lost, np.uint32)
-        doubting = replace(columns, successor=np.hstack([columns.successor, to_lost]), accepting=np.pad(columns.accepting, ((0, 0), (0, 1))))
-        leaky = build_product(estimate.with_leaks(1 / (1.0 + estimate.visits) ** 2, columns.successor.shape[1]), doubting)
+        doubting = replace(
+            columns,
+            successor=np.hstack([columns.successor, to_lost]),
+            accepting=np.pad(columns.accepting, ((0, 0), (0, 1))),
+        )
+        leaky = build_product(
+            estimate.with_leaks(1 / (1.0 + estimate.visits) ** 2, columns.successor.shape[1]), doubting
+        )
         sweep = Reachability(leaky.graph, self._tried, self.region.nodes).lower(leaky.arena.probability, _TOLERANCE)
         self.choice = np.where(self.region.nodes, self._inside, sweep.choice)
         self.is_hopeless = sweep.choice[product.root] == NONE and not self.region.nodes[product.root]
@@ -88,7 +96,9 @@ class Plan:
         return self._value(Reachability(graph, self._tried, hopes), probability) <= worst + margin
 
     def challenge(self, random: np.random.Generator) -> tuple[float, Array]:
-        """In a model drawn from the posterior: how much the policy falls short of the optimum, and the optimal choices."""
+        """In a model drawn from the posterior: how much the policy falls short of the optimum, and the optimal
+        choices.
+        """
         probability = self.estimate.resampled(random)
         sweep = self._any.lower(probability, _TOLERANCE)
         regret = sweep.value[self.product.root] - self._value(self._own, probability)

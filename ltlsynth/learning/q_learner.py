@@ -41,11 +41,21 @@ class QLearner(Learner):
         self._threads, self._teams = threads, list[Team]()
         self._tables = [np.zeros((0, self._sides * self.lowered.rows, source.width)) for _ in range(threads)]
         self._visits = [table.astype(np.uint32) for table in self._tables]
-        self._potential, self._guidance = np.zeros((0, self.lowered.rows)), np.zeros((0, self.lowered.rows, source.width), bool)
+        self._potential, self._guidance = (
+            np.zeros((0, self.lowered.rows)),
+            np.zeros((0, self.lowered.rows, source.width), bool),
+        )
         slots = min(math.ceil(math.log(1e-3) / math.log(min(max(method.trace_decay, 1e-3), 0.99))) + 1, 700)
         self._trace, self._eligibility = np.zeros((slots, 3), np.uint32), np.zeros(slots)
         self._is_polishing = False  # a short resumption goes on at the end of the schedule; a long one starts it again
-        self._ready, self._schedule_start, self._goal, self._episode_goal, self._stage, self._start = 1, 0, 0, 0, 0, (0, 0)
+        self._ready, self._schedule_start, self._goal, self._episode_goal, self._stage, self._start = (
+            1,
+            0,
+            0,
+            0,
+            0,
+            (0, 0),
+        )
         self._last_row = (0, 0, 0.0, np.zeros(4))
         if method.potential or method.advice or source.is_shielded:
             source.watch_new_states()
@@ -76,7 +86,9 @@ class QLearner(Learner):
         self.total = self._goal if steps else None
         if not self._teams:  # a small budget is not spread over many short lives
             agents = self._agents or int(np.clip((steps or 0) // (20_000 * self._threads), 1, AGENTS))
-            self._teams = [self._team(agents, stream) for stream in np.random.SeedSequence(self._seed).spawn(self._threads)]
+            self._teams = [
+                self._team(agents, stream) for stream in np.random.SeedSequence(self._seed).spawn(self._threads)
+            ]
 
     def restart_schedule(self, method: Method) -> None:
         """Begin the next stage of a curriculum: keep the values, and take these settings from their start."""
@@ -85,7 +97,9 @@ class QLearner(Learner):
 
     def advance(self) -> None:
         started, fraction = time.perf_counter(), (self._stage + 1) / STAGES
-        stage_steps = self._start[0] + math.ceil(fraction * (self._goal - self._start[0]) - 1e-6) if fraction < 1 else self._goal
+        stage_steps = (
+            self._start[0] + math.ceil(fraction * (self._goal - self._start[0]) - 1e-6) if fraction < 1 else self._goal
+        )
         stage_episodes = self._start[1] + math.ceil(fraction * (self._episode_goal - self._start[1]) - 1e-6)
         smallest = self.source.fixed_agents or 1
         longest = 20_000 if self.source.is_slow else max(_LONGEST_CALL, 16 * self._tables[0].size)
@@ -107,7 +121,9 @@ class QLearner(Learner):
         strategy, rows = Strategy.blank(self._ready, self.tables.memories), self.lowered.rows
         q = self.q
         if self.method.correction != "mask":  # the unsafe actions have values too
-            q = np.where(np.arange(self.source.width) < self.source.world.actions[: self._ready, None, None], q, -np.inf)
+            q = np.where(
+                np.arange(self.source.width) < self.source.world.actions[: self._ready, None, None], q, -np.inf
+            )
         strategy.action[:, :rows] = q.argmax(axis=2)
         if self.tables.jumps.shape[1]:
             value, jumps = q.max(axis=2), self.tables.jumps[:rows]
@@ -128,7 +144,9 @@ class QLearner(Learner):
         self.tables = self.lowered.tables
 
     def _schedule(self) -> tuple[float, float, float]:
-        """The learning rate and the two discounts. The rate falls and the discounts rise, unless the user fixed them."""
+        """The learning rate and the two discounts. The rate falls and the discounts rise, unless the user fixed
+        them.
+        """
         method, late = self.method, 1.0 if self._is_polishing else min(self._stage / (STAGES - 1), 1.0)
         rise = min(2 * late, 1.0)
         rate = 0.3 * (0.002 / 0.3) ** max((late - 0.3) / 0.7, 0.0)
@@ -178,12 +196,27 @@ class QLearner(Learner):
         """The loop's optional parts; None for one that this method does not use."""
         method, payments, source, chance = self.method, self.lowered.payments, self.source, self.method.exploration
         eta = method.eta if method.rule == "differential" else 0.0
-        replay = Replay(method.counterfactual, method.resets, payments.jumps, payments.jump_reward, payments.sink, self._visits[thread], eta)
-        unusual = [method.rule in ("double", "sarsa"), method.reward in ("marked", "frontier"), isinstance(chance, Decay)]
+        replay = Replay(
+            method.counterfactual,
+            method.resets,
+            payments.jumps,
+            payments.jump_reward,
+            payments.sink,
+            self._visits[thread],
+            eta,
+        )
+        unusual: list[object] = [
+            method.rule in ("double", "sarsa"),
+            method.reward in ("marked", "frontier"),
+            isinstance(chance, Decay),
+        ]
         unusual += [method.detached_frontier, method.shaping, method.undo, method.environment_weight, method.potential]
+        unusual += [method.initial_value <= 0 and not eta]  # without optimism, ties must be broken at random
         if not any([*unusual, method.advice, source.is_shielded]):
             needed = [method.counterfactual and self.lowered.rows > 1, source.world.function, eta]
-            return replay if any([*needed, payments.jumps.size, payments.sink.size, self._visits[0].size]) else None, None
+            return replay if any(
+                [*needed, payments.jumps.size, payments.sink.size, self._visits[0].size]
+            ) else None, None
         return replay, Extras(
             {"double": loop.DOUBLE, "sarsa": loop.SARSA}.get(method.rule, loop.Q),
             payments.frontier,
@@ -232,15 +265,27 @@ class QLearner(Learner):
 
     def _note(self, seconds: float) -> None:
         """Record one row of statistics, and the greedy policy."""
-        steps, episodes, earned = self.steps, self._clock(loop.EPISODES), np.sum([team.totals[:4] for team in self._teams], axis=0)
+        steps, episodes, earned = (
+            self.steps,
+            self._clock(loop.EPISODES),
+            np.sum([team.totals[:4] for team in self._teams], axis=0),
+        )
         last_steps, last_episodes, last_seconds, last_earned = self._last_row
         if steps == last_steps:
             return
         chance, finished = self.method.exploration, max(episodes - last_episodes, 1)
         if isinstance(chance, Decay):
             chance = chance.end + (chance.start - chance.end) * math.exp(-chance.rate * episodes)
-        row = {"steps": steps, "episodes": episodes, "exploration": chance, "episode_seconds": (seconds - last_seconds) / finished}
-        row |= {f"reward_{name}": float(total) / finished for name, total in zip(_SOURCES, earned - last_earned, strict=True)}
+        row = {
+            "steps": steps,
+            "episodes": episodes,
+            "exploration": chance,
+            "episode_seconds": (seconds - last_seconds) / finished,
+        }
+        row |= {
+            f"reward_{name}": float(total) / finished
+            for name, total in zip(_SOURCES, earned - last_earned, strict=True)
+        }
         self._last_row = (steps, episodes, seconds, earned)
         # Looking at the whole table must stay cheap beside the learning itself.
         since = steps - (self.history.snapshots[-1].steps if self.history.snapshots else 0)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,9 @@ class Lowered:
         """The tables over the learner's columns."""
         if self.method.resets and self.method.reward != "environment":
             return self.tables.with_endings()
-        doubled = {name: np.repeat(getattr(self.tables, name), 2, axis=1) for name in ("successor", "accepting", "advancing")}
+        doubled: dict[str, Any] = {
+            name: np.repeat(getattr(self.tables, name), 2, axis=1) for name in ("successor", "accepting", "advancing")
+        }
         if self.method.resets:
             doubled["successor"][:, 1::2] = self.tables.lost
         return replace(self.tables, **doubled)
@@ -63,7 +65,11 @@ class Lowered:
         if method.detached_frontier:
             frontier += method.frontier_reward * np.take_along_axis(self.on_frontier[:rows], successor, axis=1)
         if method.reward == "frontier":
-            paid = np.array(method.colour_rewards)[np.repeat(self.colour, 2, axis=1)] if method.colour_rewards else method.frontier_reward
+            paid = (
+                np.array(method.colour_rewards)[np.repeat(self.colour, 2, axis=1)]
+                if method.colour_rewards
+                else method.frontier_reward
+            )
             frontier += (paid * columns.advancing)[:rows]
         if method.shaping:
             potential = _distance_potential(self.tables, method.shaping)
@@ -139,7 +145,9 @@ def _colours(automaton: Automaton, tables: Tables, method: Method) -> Array:
     if method.colour_rewards:
         if len(method.colour_rewards) != automaton.num_colours:
             raise LtlSynthError(f"colour_rewards needs one reward for each of the {automaton.num_colours} colours")
-        shown = [{name for name, present in zip(automaton.atoms, row, strict=False) if present} for row in tables.letters]
+        shown = [
+            {name for name, present in zip(automaton.atoms, row, strict=False) if present} for row in tables.letters
+        ]
         for memory, letter in np.argwhere(tables.advancing[: tables.won]):
             edges = automaton.moves(tables.origin[memory], shown[letter])
             colour[memory, letter] = min(edges[0].colours, default=0)
@@ -152,7 +160,10 @@ def _coloured(automaton: Automaton, tables: Tables, method: Method) -> set[int]:
         require_choice("colour", method.detached_frontier, automaton.state_colours)
         states = set(automaton.state_colours[method.detached_frontier])
     else:
-        states = set().union(*automaton.state_colours.values()) or set(tables.origin[:-1].tolist()) - {automaton.initial, -1}
+        states = set().union(*automaton.state_colours.values()) or set(tables.origin[:-1].tolist()) - {
+            automaton.initial,
+            -1,
+        }
     return {int(tables.origin[tables.won]) if state in automaton.certain else state for state in states}
 
 

@@ -39,5 +39,7 @@ def _total(side: str, variables: Mapping[str, Any]) -> Any:
             total, term = total + term, 1.0 if word == "+" else -1.0
         elif word != "*":
             bare = word.removeprefix("-")
-            term = term * (1.0 if bare == word else -1.0) * (float(bare) if _NUMBER.fullmatch(bare) else variables[bare])
+            term = (
+                term * (1.0 if bare == word else -1.0) * (float(bare) if _NUMBER.fullmatch(bare) else variables[bare])
+            )
     return total + term

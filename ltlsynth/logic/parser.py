@@ -1,10 +1,12 @@
 """Reading a formula from text."""
 
 import functools
+import itertools
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
@@ -77,7 +79,8 @@ def read(text: str | Formula, *, labels: Iterable[str] | None = None) -> Reading
 
 @functools.cache
 def _parser() -> Lark:
-    grammar = files("ltlsynth.grammars").joinpath("ltl.lark").read_text(encoding="utf-8")
+    in_checkout = Path(__file__).parents[2] / "grammars/ltl.lark"  # when Python is started there
+    grammar = (in_checkout if in_checkout.exists() else files("ltlsynth.grammars") / "ltl.lark").read_text("utf-8")
     return Lark(grammar, parser="lalr", lexer="basic", start=["plain", "prism"], transformer=Builder())
 
 
@@ -141,6 +144,6 @@ def _misleading(tokens: Sequence[Token]) -> list[str]:
         elif {"&", "|"} <= levels.pop():
             reasons.append("& binds more tightly than |")
             break
-    if any(a.start_pos == b.start_pos and b.type == "NAME" for a, b in zip(tokens, tokens[1:], strict=False)):
+    if any(a.start_pos == b.start_pos and b.type == "NAME" for a, b in itertools.pairwise(tokens)):
         reasons.append("leading F, G and X are operators; quote the word if it is one label")
     return reasons

@@ -38,7 +38,9 @@ def from_arrays(
         state, action = divmod(int(wrong[0]), found.actions)
         incoming = np.bincount(found.successor * found.actions + found.action, found.value)
         hint = "; the columns sum to 1, so state and successor seem swapped" if np.allclose(incoming, 1) else ""
-        raise ModelError(f"the probabilities of state {state}, action {action} sum to {totals[wrong[0]]:.6g}, not 1{hint}")
+        raise ModelError(
+            f"the probabilities of state {state}, action {action} sum to {totals[wrong[0]]:.6g}, not 1{hint}"
+        )
     fields = assemble(found.states, found.actions, choice, found.successor, found.value, _rewards(rewards, found))
     return MDP(**fields, **descriptions(found, labels, initial, variables, action_names))
 
@@ -74,12 +76,14 @@ def nonzero_entries(table: Any, what: str) -> Entries:
     matrices = [table] if hasattr(table, "tocoo") else table
     if isinstance(matrices, list | tuple) and matrices and all(hasattr(matrix, "tocoo") for matrix in matrices):
         parts, states = [matrix.tocoo() for matrix in matrices], matrices[0].shape[0]
-        for action, part in enumerate(parts):
+        for index, part in enumerate(parts):
             if part.shape != (states, states) or not states:
-                raise ModelError(f"the matrix of action {action} has shape {part.shape}, not ({states}, {states})")
+                raise ModelError(f"the matrix of action {index} has shape {part.shape}, not ({states}, {states})")
         state, successor = (np.concatenate([p.coords[axis] for p in parts]).astype(np.int64) for axis in (0, 1))
         actions = np.repeat(np.arange(len(parts)), [part.nnz for part in parts])
-        return Entries(states, len(parts), state, actions, successor, numeric(np.concatenate([p.data for p in parts]), what))
+        return Entries(
+            states, len(parts), state, actions, successor, numeric(np.concatenate([p.data for p in parts]), what)
+        )
     dense = numeric(table, what)
     shape = dense.shape
     if dense.ndim == 2:

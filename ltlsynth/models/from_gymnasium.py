@@ -25,7 +25,9 @@ def observation_key(observation: Any) -> Hashable:
         return tuple(number for part in parts for number in (part if isinstance(part, tuple) else (part,)))
     if isinstance(observation, int | float | np.floating | np.bool_) and float(observation).is_integer():
         return int(observation)
-    raise ModelError(f"the observation {observation!r} is not discrete; quantise the environment with ltlsynth.quantize")
+    raise ModelError(
+        f"the observation {observation!r} is not discrete; quantise the environment with ltlsynth.quantize"
+    )
 
 
 def from_gymnasium(env: Any, labels: Callable[[Any, dict], Any]) -> MDP:
@@ -47,7 +49,9 @@ def from_gymnasium(env: Any, labels: Callable[[Any, dict], Any]) -> MDP:
         ]
         state, action, successor, chance, reward, ends = np.array(rows, float).T
     except (KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"P[state][action] must list (probability, successor, reward, terminated): {error!r}") from None
+        raise ModelError(
+            f"P[state][action] must list (probability, successor, reward, terminated): {error!r}"
+        ) from None
     state, action, successor, ends = state.astype(int), action.astype(int), successor.astype(int), ends.astype(bool)
     width, count = int(action.max()) + 1, len(observations)
     totals = np.bincount(state * width + action, np.where(chance < 0, np.nan, chance), count * width)

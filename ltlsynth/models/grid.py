@@ -24,13 +24,13 @@ class Cell(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     labels: list[str] = []
     wall: bool = False
-    start: float = Field(0, ge=0)  # a weight in the start distribution; true is 1
+    start: float = Field(default=0, ge=0)  # a weight in the start distribution; true is 1
     absorbing: bool = False
     reward: float = 0  # for a step that ends here
-    slip: float | None = Field(None, ge=0, le=1)
+    slip: float | None = Field(default=None, ge=0, le=1)
     wind: Literal["north", "east", "south", "west"] | None = None
-    wind_strength: int = Field(1, ge=0, le=100)
-    wind_probability: float = Field(1, ge=0, le=1)
+    wind_strength: int = Field(default=1, ge=0, le=100)
+    wind_probability: float = Field(default=1, ge=0, le=1)
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -44,9 +44,9 @@ class GridFile(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     map: str | list[str]
     legend: dict[str, Cell] = {}
-    slip: float = Field(0, ge=0, le=1)
+    slip: float = Field(default=0, ge=0, le=1)
     slip_mode: Literal["even", "sideways", "random"] = "even"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     stay: bool = False
     step_reward: float = 0
 

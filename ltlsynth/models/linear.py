@@ -84,7 +84,9 @@ def gaussian_abstraction(quantised: QuantisedSystem) -> MDP:
         raise ModelError("only a LinearSystem has a known abstraction; a step function can be sampled by learn")
     if size > MAX_ABSTRACTION_BRANCHES:
         needs = f"{size:.3g} transitions and about {size * 5e-8:.3g} GB of memory"
-        raise LimitError(f"the abstraction has {needs}, past the limit of {MAX_ABSTRACTION_BRANCHES:,}; use wider cells")
+        raise LimitError(
+            f"the abstraction has {needs}, past the limit of {MAX_ABSTRACTION_BRANCHES:,}; use wider cells"
+        )
     centres, actions = cells.centres(np.arange(cells.count)), len(system.inputs)
     means = system.mean(centres[:, None], system.inputs).reshape(-1, system.dimension)
     chance, target, escape = np.ones((len(means), 1)), np.zeros((len(means), 1), np.uint32), np.zeros(len(means))
@@ -95,9 +97,14 @@ def gaussian_abstraction(quantised: QuantisedSystem) -> MDP:
         mass = _mass(edges[index[:, :-1]], edges[index[:, 1:]], mean, deviation, index[:, 1:] == len(edges) - 1)
         chance = (chance[:, :, None] * mass[:, None]).reshape(len(means), -1)
         target = (target[:, :, None] * (len(edges) - 1) + index[:, None, :-1].astype(np.uint32)).reshape(len(means), -1)
-        leaves = _mass(-np.inf, edges[0], mean, deviation, False) + _mass(np.nextafter(edges[-1], np.inf), np.inf, mean, deviation, False)
+        leaves = _mass(-np.inf, edges[0], mean, deviation, False) + _mass(
+            np.nextafter(edges[-1], np.inf), np.inf, mean, deviation, False
+        )
         escape += (1 - escape) * leaves[:, 0]
-    chance, target = np.column_stack([chance, escape]), np.column_stack([target, np.full(len(means), cells.count, np.uint32)])
+    chance, target = (
+        np.column_stack([chance, escape]),
+        np.column_stack([target, np.full(len(means), cells.count, np.uint32)]),
+    )
     keep = chance > 0
     chance /= chance.sum(axis=1, keepdims=True)
     labels = {name: np.append(contains(region, centres), False) for name, region in system.regions.items()}
@@ -114,7 +121,10 @@ def gaussian_abstraction(quantised: QuantisedSystem) -> MDP:
 def _windows(quantised: QuantisedSystem, system: LinearSystem) -> list[int]:
     """For each dimension, the most cells that a step can spread over."""
     return [
-        min(int((np.searchsorted(edges, edges + 2 * _REACH * deviation, "right") - np.arange(len(edges))).max()) + 1, len(edges) - 1)
+        min(
+            int((np.searchsorted(edges, edges + 2 * _REACH * deviation, "right") - np.arange(len(edges))).max()) + 1,
+            len(edges) - 1,
+        )
         for edges, deviation in zip(quantised.cells.edges, system.noise_std, strict=True)
     ]
 

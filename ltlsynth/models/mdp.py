@@ -100,7 +100,9 @@ class MDP:
         """The mask of the states that no action leaves."""
         first = self.branch_start[self.choice_start[:-1]]
         states = np.arange(self.num_states)
-        return (np.minimum.reduceat(self.successor, first) == states) & (np.maximum.reduceat(self.successor, first) == states)
+        return (np.minimum.reduceat(self.successor, first) == states) & (
+            np.maximum.reduceat(self.successor, first) == states
+        )
 
     @cached_property
     def reachable(self) -> Array:
@@ -221,7 +223,9 @@ def reachable_from(sources: Array, starts: Array, targets: Array) -> Array:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    graph = csr_array((np.ones(len(targets)), targets.astype(np.int32), starts.astype(np.int32)), shape=(len(sources),) * 2)
+    graph = csr_array(
+        (np.ones(len(targets)), targets.astype(np.int32), starts.astype(np.int32)), shape=(len(sources),) * 2
+    )
     return np.isfinite(dijkstra(graph, indices=np.flatnonzero(sources), min_only=True))
 
 

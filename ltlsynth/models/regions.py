@@ -22,7 +22,9 @@ class Boxes(NamedTuple):
     @classmethod
     def of(cls, regions: Mapping[str, Region], atoms: Sequence[str], dimension: int) -> "Boxes":
         """The boxes of those atoms whose regions are boxes."""
-        parts = {index: region for index, name in enumerate(atoms) if isinstance(region := regions.get(name), np.ndarray)}
+        parts = {
+            index: region for index, name in enumerate(atoms) if isinstance(region := regions.get(name), np.ndarray)
+        }
         limits = np.concatenate([np.zeros((0, dimension, 2)), *parts.values()])
         return cls(limits, np.array([index for index, part in parts.items() for _ in part], np.int64))
 
@@ -48,7 +50,10 @@ def read_region(name: str, region: Any, dimension: int) -> Region:
     except (TypeError, ValueError):
         limits = np.zeros(0)
     if limits.shape[1:] != (dimension, 2):
-        raise ModelError(f"region {name!r} must be a (low, high) for each of {dimension} dimensions, a list of such boxes, or a predicate")
+        raise ModelError(
+            f"region {name!r} must be a (low, high) for each of {dimension} dimensions, a list of "
+            "such boxes, or a predicate"
+        )
     limits = np.where(np.isnan(limits), [-np.inf, np.inf], limits)
     if (limits[..., 0] > limits[..., 1]).any():
         raise ModelError(f"region {name!r} has a lower limit above its upper limit")
@@ -60,7 +65,7 @@ def contains(region: Region, states: Array) -> Array:
     if callable(region):
         return np.array([bool(region(state)) for state in states], bool)
     inside = (region[:, None, :, 0] <= states) & (states <= region[:, None, :, 1])
-    return inside.all(axis=2).any(axis=0)
+    return np.asarray(inside.all(axis=2).any(axis=0))
 
 
 def _depth(value: Any) -> int:

@@ -1,6 +1,7 @@
 """PRISM, JANI and DRN files, built by Storm through stormpy."""
 
 import ctypes
+import itertools
 import os
 import re
 import sys
@@ -107,11 +108,13 @@ def _convert(model: Any, parts: tarfile.TarFile, rewards: str | None, path: Path
     if len(wrong := np.flatnonzero(~(abs(totals - 1) <= ROUNDING))):
         state = int(owners(choice_start)[wrong[0]])
         place = model.state_valuations.to_string(state) if model.has_state_valuations() else state
-        raise ModelError(f"{path}: in state {place}, the probabilities of an action sum to {totals[wrong[0]]:.6g}, not 1")
+        raise ModelError(
+            f"{path}: in state {place}, the probabilities of an action sum to {totals[wrong[0]]:.6g}, not 1"
+        )
     keep = probability > 0
     text = column("actions/choices/strings", "u1", np.zeros(0, np.uint8)).tobytes()
     cuts = column("actions/choices/string-mapping", "<u8", np.zeros(0, int))
-    names = tuple(text[start:end].decode() or "-" for start, end in zip(cuts[:-1], cuts[1:], strict=True))
+    names = tuple(text[start:end].decode() or "-" for start, end in itertools.pairwise(cuts))
     earned = _choice_rewards(model, rewards, choice_start, path)
     return MDP(
         choice_start,

@@ -51,8 +51,12 @@ class System:
             raise ModelError(f"the initial state {self.initial.tolist()} lies outside the bounds")
         if OUTSIDE in regions:
             raise ModelError(f"{OUTSIDE!r} is the label of leaving the bounds, so no region can have that name")
-        self.regions: dict[str, Region] = {name: read_region(name, shape, self.dimension) for name, shape in regions.items()}
-        self.noise_dimension = self.dimension if noise_dimension is None else require_count("noise_dimension", noise_dimension, 0)
+        self.regions: dict[str, Region] = {
+            name: read_region(name, shape, self.dimension) for name, shape in regions.items()
+        }
+        self.noise_dimension = (
+            self.dimension if noise_dimension is None else require_count("noise_dimension", noise_dimension, 0)
+        )
         self.lipschitz = None if lipschitz is None else require_number("lipschitz", lipschitz, 0)
         if density_lipschitz is not None:
             measure = float(np.prod(self.bounds[:, 1] - self.bounds[:, 0]))
@@ -83,12 +87,20 @@ class System:
     def labels(self, state: Any) -> frozenset[str]:
         """The labels of one state."""
         row = np.reshape(numeric(state, "a state"), (1, self.dimension))
-        names = [name for name, region in self.regions.items() if contains(region, row)[0]] if self.inside(row)[0] else [OUTSIDE]
+        names = (
+            [name for name, region in self.regions.items() if contains(region, row)[0]]
+            if self.inside(row)[0]
+            else [OUTSIDE]
+        )
         return frozenset(names)
 
     def boxes(self, atoms: Sequence[str]) -> Boxes | None:
         """The boxes that define these atoms; None if a predicate defines one."""
-        return None if any(callable(self.regions.get(name)) for name in atoms) else Boxes.of(self.regions, atoms, self.dimension)
+        return (
+            None
+            if any(callable(self.regions.get(name)) for name in atoms)
+            else Boxes.of(self.regions, atoms, self.dimension)
+        )
 
     def starts(self, count: int, random: np.random.Generator) -> Array:
         """That many initial states."""
@@ -97,7 +109,7 @@ class System:
     def quantize(
         self, delta: Any = None, *, mode: str = "centre", epsilon: float | None = None, horizon: int | None = None
     ) -> "QuantisedSystem":
-        """Observe the system through cells of side ``delta``, or as wide as an error ``epsilon`` over ``horizon`` allows.
+        """See the system through cells of side ``delta``, or as wide as error ``epsilon`` over ``horizon`` allows.
 
         In mode "centre" each step of learning restarts from its cell's centre, which makes a finite MDP. In mode
         "trajectory" the true state goes on, which slow systems need. Cells are also cut along the regions' boxes.
@@ -151,7 +163,10 @@ def cut_cells(bounds: Array, delta: Any, cuts: Sequence[Array] = ()) -> Cells:
     axes = []
     for axis, ((low, high), side) in enumerate(zip(bounds, np.broadcast_to(sides, len(bounds)), strict=True)):
         if (high - low) / side > MAX_CELLS_PER_AXIS:
-            size = f"{(high - low) / side:.3g} cells along dimension {axis}, whose edges alone take {(high - low) / side * 8e-9:.3g} GB of memory"
+            size = (
+                f"{(high - low) / side:.3g} cells along dimension {axis}, whose edges alone take "
+                f"{(high - low) / side * 8e-9:.3g} GB of memory"
+            )
             raise LimitError(f"delta {side:g} makes {size}; the limit is {MAX_CELLS_PER_AXIS:,}")
         edges = np.linspace(low, high, max(math.ceil((high - low) / side - 1e-9), 1) + 1)
         for cut in cuts[axis] if cuts else ():
@@ -164,7 +179,9 @@ def cut_cells(bounds: Array, delta: Any, cuts: Sequence[Array] = ()) -> Cells:
 def finite_array(values: Any, what: str, shape: tuple[int | None, ...]) -> Array:
     """A non-empty array of finite numbers with that shape, where None is any length."""
     array = numeric(values, what)
-    fits = array.ndim == len(shape) and all(want in (None, size) for want, size in zip(shape, array.shape, strict=False))
+    fits = array.ndim == len(shape) and all(
+        want in (None, size) for want, size in zip(shape, array.shape, strict=False)
+    )
     if not fits or not array.size or not np.isfinite(array).all():
         wanted = " × ".join("n" if size is None else str(size) for size in shape)
         raise ModelError(f"{what} must be {wanted} finite numbers, not {values!r}")

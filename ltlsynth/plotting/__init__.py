@@ -1,4 +1,6 @@
-"""Pictures. Each ``plot_`` function draws on the matplotlib axes that it is given; each ``_figure`` makes a whole figure."""
+"""Pictures. Each ``plot_`` function draws on the matplotlib axes that it is given; each ``_figure`` makes a whole
+figure.
+"""
 
 from ltlsynth.plotting.animation import animate_run
 from ltlsynth.plotting.chains import plot_sample_path, plot_threshold_costs, plot_time_in_state

@@ -17,7 +17,14 @@ from ltlsynth.product.simulation import run_on
 
 
 def animate_run(
-    grid_ax: Axes, automaton_ax: Axes, model: Any, policy: Policy, formula: Any = None, *, steps: int = 60, seed: int = 0
+    grid_ax: Axes,
+    automaton_ax: Axes,
+    model: Any,
+    policy: Policy,
+    formula: Any = None,
+    *,
+    steps: int = 60,
+    seed: int = 0,
 ) -> FuncAnimation:
     """One run, with the automaton's states lit as they are reached. Save it with ``.save("run.gif")``."""
     checker = resolve_problem(formula or policy.formula, model, None).checker
@@ -32,7 +39,10 @@ def animate_run(
         return imread(io.BytesIO(render(automaton.to_dot(states - automaton.forbidden or states), "png")))
 
     cells = mdp.layout.cells[run.states]  # type: ignore[union-attr]
-    (trail,), (agent,) = grid_ax.plot([], [], color="black", alpha=0.4), grid_ax.plot([], [], "o", color="black", markersize=11)
+    (trail,), (agent,) = (
+        grid_ax.plot([], [], color="black", alpha=0.4),
+        grid_ax.plot([], [], "o", color="black", markersize=11),
+    )
     image = automaton_ax.imshow(picture(reached[0]))
     automaton_ax.set_axis_off()
 
@@ -40,6 +50,11 @@ def animate_run(
         trail.set_data(cells[: step + 1, 1], cells[: step + 1, 0])
         agent.set_data([cells[step, 1]], [cells[step, 0]])
         image.set_data(picture(reached[step]))
-        return [trail, agent, image, grid_ax.set_title(plain(f"step {step}: {{{', '.join(sorted(run.labels[step]))}}}"), fontsize=10)]
+        return [
+            trail,
+            agent,
+            image,
+            grid_ax.set_title(plain(f"step {step}: {{{', '.join(sorted(run.labels[step]))}}}"), fontsize=10),
+        ]
 
     return FuncAnimation(grid_ax.figure, draw, frames=len(run.states), interval=300)  # type: ignore[arg-type]

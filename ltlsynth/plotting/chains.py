@@ -29,7 +29,9 @@ def plot_time_in_state(ax: Axes, runs: Mapping[str, Trajectory], theory: Array) 
     ax.legend(fontsize=8)
 
 
-def plot_threshold_costs(ax: Axes, problem: AdmissionProblem, thresholds: Iterable[int], *, runs: int | None = None) -> None:
+def plot_threshold_costs(
+    ax: Axes, problem: AdmissionProblem, thresholds: Iterable[int], *, runs: int | None = None
+) -> None:
     """The exact cost of each threshold, the best ringed; with ``runs``, simulated costs with 95% error bars too."""
     shown, best = list(thresholds), problem.best()
     ax.plot(shown, [problem.cost(threshold).cost for threshold in shown], ".-", color=colour(0), label="exact")

@@ -56,7 +56,9 @@ def policy_figure(
     """
     problem = resolve_problem(formula or policy.formula, model, None)
     if isinstance(problem, SystemProblem):
-        figure = _system_figure(problem, policy, axes, [*map(plain, names), *(f"x{axis}" for axis in axes[len(names) :])])
+        figure = _system_figure(
+            problem, policy, axes, [*map(plain, names), *(f"x{axis}" for axis in axes[len(names) :])]
+        )
     elif problem.checker.mdp.layout is None:
         figure, (ax,) = new_figure(1, size=(7, 3.5))
         plot_state_trace(ax, {"": run_on(problem.checker.mdp, policy, 100, 0)})
@@ -100,7 +102,10 @@ def _system_figure(problem: SystemProblem, policy: Any, axes: Sequence[int], nam
             title = f"probability on the abstraction, memory {policy.tracker.names[memory]}"
             numbers, shades = np.flatnonzero(np.isfinite(values[memory])), values[memory][np.isfinite(values[memory])]
         else:
-            title, (numbers, shades) = "share of fresh runs through here that succeed", _success_by_cell(problem, policy, observer)
+            title, (numbers, shades) = (
+                "share of fresh runs through here that succeed",
+                _success_by_cell(problem, policy, observer),
+            )
         drawn = plot_cell_values(panels[1], observer.cells, numbers, shades, axes)
         panels[1].set(**({"xlabel": names[0]} if system.dimension == 1 else labels))
         panels[1].set_title(plain(title), fontsize=9)

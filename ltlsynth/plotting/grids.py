@@ -52,10 +52,21 @@ def plot_policy(ax: Axes, model: Any, policy: Policy, memory: int, *, where: Arr
 def draw_arrows(ax: Axes, mdp: MDP, actions: dict[int, int], where: Array | None = None) -> None:
     """An arrow for the action of each of these states."""
     states = [state for state in actions if where is None or where[state]]
-    moves = np.array([MOVES.get(mdp.actions(state)[actions[state]].split(" ")[0], (0, 0)) for state in states]).reshape(-1, 2)
+    moves = np.array([MOVES.get(mdp.actions(state)[actions[state]].split(" ")[0], (0, 0)) for state in states]).reshape(
+        -1, 2
+    )
     cells = _on_map(mdp)[1].cells[states]
-    style = {"angles": "xy", "scale_units": "xy", "scale": 1.8, "pivot": "middle", "units": "xy", "width": 0.055}
-    ax.quiver(cells[:, 1], cells[:, 0], moves[:, 1], moves[:, 0], headwidth=4.5, headlength=4, headaxislength=3.6, **style)
+    style: dict[str, Any] = {
+        "angles": "xy",
+        "scale_units": "xy",
+        "scale": 1.8,
+        "pivot": "middle",
+        "units": "xy",
+        "width": 0.055,
+    }
+    ax.quiver(
+        cells[:, 1], cells[:, 0], moves[:, 1], moves[:, 0], headwidth=4.5, headlength=4, headaxislength=3.6, **style
+    )
 
 
 def plot_values(ax: Axes, model: Any, values: Array) -> Any:
@@ -68,7 +79,9 @@ def plot_values(ax: Axes, model: Any, values: Array) -> Any:
     for index, mask in enumerate(mdp.labels.values()):
         cells = np.unique(layout.cells[mask], axis=0)
         for row, column in cells if len(cells) < min((~layout.walls).sum(), 2000) else ():
-            ax.add_patch(Rectangle((column - 0.44, row - 0.44), 0.88, 0.88, fill=False, color=colour(index), linewidth=1.6))
+            ax.add_patch(
+                Rectangle((column - 0.44, row - 0.44), 0.88, 0.88, fill=False, color=colour(index), linewidth=1.6)
+            )
     _frame(ax, layout)
     return image
 

@@ -18,9 +18,9 @@ def plot_regions(ax: Axes, system: System, axes: Sequence[int] = (0, 1)) -> None
     """The regions over two coordinates, or over time and one. A predicate is cut through the initial state."""
     shown = list(axes[: system.dimension])
     for index, (name, region) in enumerate(system.regions.items()):
-        style: dict[str, Any] = {"color": colour(index), "alpha": 0.25, "linewidth": 0}
+        style: dict[str, Any] = {"color": colour(index), "alpha": 0.25, "linewidth": 0 if len(shown) == 1 else 4}
         if callable(region):
-            mesh = np.meshgrid(*(np.linspace(*system.bounds[axis], 120) for axis in shown))
+            mesh = np.meshgrid(*(np.linspace(low, high, 120) for low, high in system.bounds[shown]))
             states = np.tile(system.initial, (mesh[0].size, 1))
             states[:, shown] = np.column_stack([values.ravel() for values in mesh])
             inside = contains(region, states).reshape(mesh[0].shape)
@@ -32,7 +32,7 @@ def plot_regions(ax: Axes, system: System, axes: Sequence[int] = (0, 1)) -> None
             if len(shown) == 1:
                 ax.axhspan(*box[0], **style)
             else:  # the outline keeps a thin region visible
-                ax.add_patch(Rectangle(box[:, 0], *np.ptp(box, axis=1), **style | {"linewidth": 4, "clip_on": False}))
+                ax.add_patch(Rectangle(box[:, 0], np.ptp(box[0]), np.ptp(box[1]), clip_on=False, **style))
         ax.fill([], [], label=plain(name), **style)
     ax.set(**dict(zip(("xlim", "ylim")[-len(shown) :], map(tuple, system.bounds[shown]), strict=True)))
     ax.legend(fontsize=8, loc="upper left")

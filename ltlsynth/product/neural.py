@@ -16,7 +16,11 @@ from ltlsynth.product.shield import Shield
 from ltlsynth.product.storage import Stored, store
 from ltlsynth.product.tracker import Tracker
 
-ACTIVATIONS = {"Tanh": np.tanh, "ReLU": lambda values: np.maximum(values, 0), "Identity": lambda values: values}
+ACTIVATIONS: dict[str, Any] = {
+    "Tanh": np.tanh,
+    "ReLU": lambda values: np.maximum(values, 0),
+    "Identity": lambda values: values,
+}
 
 
 class Encoding(NamedTuple):
@@ -33,8 +37,13 @@ class Encoding(NamedTuple):
         return (int(self.scale.sum()) if self.is_discrete else len(self.scale)) + self.memories
 
     def __call__(self, observation: Any, memory: int) -> Array:
-        values, features = np.ravel(observation_key(observation) if self.is_discrete else observation), np.zeros(self.size, np.float32)  # type: ignore[arg-type]
-        if values.shape != self.origin.shape or (self.is_discrete and not ((values >= self.origin) & (values < self.origin + self.scale)).all()):
+        values, features = (
+            np.array(observation_key(observation) if self.is_discrete else observation).ravel(),
+            np.zeros(self.size, np.float32),
+        )
+        if values.shape != self.origin.shape or (
+            self.is_discrete and not ((values >= self.origin) & (values < self.origin + self.scale)).all()
+        ):
             raise ModelError(f"the observation {observation!r} is not in the space that the network was trained on")
         if self.is_discrete:
             features[(self.scale.cumsum() - self.scale + values - self.origin).astype(int)] = 1
@@ -93,18 +102,27 @@ class NeuralPolicy:
     @classmethod
     def load(cls, stored: Stored) -> "NeuralPolicy":
         """The policy that ``save`` wrote."""
-        tracker, origin = Tracker.load(Stored(stored.archive, stored.fields["tracker"])), stored.array("origin", np.float64, (None,))
+        tracker, origin = (
+            Tracker.load(Stored(stored.archive, stored.fields["tracker"])),
+            stored.array("origin", np.float64, (None,)),
+        )
         scale = stored.array("scale", np.float64, origin.shape, 1e-300, 1e300)
         encoding = Encoding(origin, scale, stored.number("is_discrete", 0, 1), tracker.memories)
         layers, width = [], encoding.size
         for layer in (Stored(stored.archive, fields) for fields in stored.fields["layers"]):
             weights = layer.array("weights", np.float32, (None, width))
             width = len(weights)
-            layers.append((weights, layer.array("bias", np.float32, (width,)), {name: name for name in ACTIVATIONS}[layer.text("activation")]))
+            layers.append(
+                (
+                    weights,
+                    layer.array("bias", np.float32, (width,)),
+                    {name: name for name in ACTIVATIONS}[layer.text("activation")],
+                )
+            )
         jumps = stored.array("jumps", np.int32, (tracker.memories, None), NO_JUMP, tracker.memories - 1)
         limits = stored.fields["limits"] and stored.array("limits", np.float64, (2, width - bool(jumps.shape[1])))
         shield = stored.part("shield")
-        return cls(tracker, jumps, encoding, tuple(layers), limits, shield and Shield.load(shield))
+        return cls(tracker, jumps, encoding, tuple(layers), limits, Shield.load(shield) if shield else None)
 
     def __repr__(self) -> str:
         return f"<NeuralPolicy for {self.formula}: {len(self.layers)} layers, {self.tracker.memories} memories>"
@@ -123,7 +141,9 @@ class NeuralPolicy:
             if self.shield:
                 allowed = self.shield.allowed(state, guard)
                 if not allowed.any():
-                    raise LtlSynthError(f"no action is safe in state {state!r}: the run did what the shield's model rules out")
+                    raise LtlSynthError(
+                        f"no action is safe in state {state!r}: the run did what the shield's model rules out"
+                    )
                 scores = np.where(allowed, scores[:, : len(allowed)], -np.inf)
             jump, action = divmod(int(scores.argmax()), scores.shape[1])
         return memory if options[jump] == NO_JUMP else int(options[jump]), action

@@ -80,12 +80,18 @@ class Policy:
     def save(self, path: PathLike) -> None:
         """Write the policy, and its shield if it has one. An old file is replaced only by a complete new one."""
         arrays = {name: getattr(self, name) for name in ("num_actions", "actions", "jumps", "shielded", "inputs")}
-        store(path, "policy", {"tracker": self.tracker.fields(), "shield": self.shield and self.shield.fields(), **arrays})
+        store(
+            path, "policy", {"tracker": self.tracker.fields(), "shield": self.shield and self.shield.fields(), **arrays}
+        )
 
     @cached_property
     def lines(self) -> dict[tuple[int, int], int]:
         """The line of each pair of a row and a shield's memory."""
-        return {} if self.shielded is None else {(row, guard): line for line, (row, guard) in enumerate(self.shielded.tolist())}
+        return (
+            {}
+            if self.shielded is None
+            else {(row, guard): line for line, (row, guard) in enumerate(self.shielded.tolist())}
+        )
 
     def __repr__(self) -> str:
         return f"<Policy for {self.formula}: {self.tracker.observer.count} states, {self.tracker.memories} memories>"

@@ -51,7 +51,9 @@ class Product:
     def root(self) -> int:
         """The node before the start is drawn."""
         initial = self.tables.initial
-        return int(self.node[initial, ROOT]) if initial < self.tables.won else WON if initial == self.tables.won else LOST
+        return (
+            int(self.node[initial, ROOT]) if initial < self.tables.won else WON if initial == self.tables.won else LOST
+        )
 
     def arena_choices(self) -> Array:
         """For each choice, the arena's choice that it makes; -1 for an ε-jump or the loop of ``WON``."""

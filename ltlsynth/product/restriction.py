@@ -118,7 +118,9 @@ def _fit_shield(mdp: MDP, shield: Shield) -> tuple[Array, Array]:
         if budget := shield.budget:
             starts = np.flatnonzero(mdp.initial)
             same = np.array_equal(budget.successor, np.append(mdp.successor, starts))
-            if not same or not np.allclose(budget.probability, np.append(mdp.probability, mdp.initial[starts]), 1e-9, 0):
+            if not same or not np.allclose(
+                budget.probability, np.append(mdp.probability, mdp.initial[starts]), 1e-9, 0
+            ):
                 raise ModelError("its risk holds only for the probabilities that it was made for")
             rows = np.arange(mdp.num_states)
         return shield.block[rows], shield.tracker.align(mdp, rows)

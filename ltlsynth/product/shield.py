@@ -137,7 +137,10 @@ class Shield:
         if part := stored.part("budget"):
             from ltlsynth.product.budget import Budget
 
-            levels, branch_start = part.array("levels", np.float64, (None,), 0, 1), part.offsets("branch_start", choices + 1)
+            levels, branch_start = (
+                part.array("levels", np.float64, (None,), 0, 1),
+                part.offsets("branch_start", choices + 1),
+            )
             if not len(levels) or states > len(block):
                 raise ValueError("the budget does not fit the shield")
             budget = Budget(
@@ -148,8 +151,16 @@ class Shield:
                 part.array("successor", np.uint32, (int(branch_start[-1]),), 0, states - 1),
                 part.array("probability", np.float64, (int(branch_start[-1]),), 0, 1),
             )
-        risks = (stored.number(name, 0, 1, float) for name in ("risk", "least_risk"))
-        return cls(tracker, block, choice_start, stored.array("safe", bool, (tracker.memories, choices)), *risks, budget=budget)
+        risk, least_risk = (stored.number(name, 0, 1, float) for name in ("risk", "least_risk"))
+        return cls(
+            tracker,
+            block,
+            choice_start,
+            stored.array("safe", bool, (tracker.memories, choices)),
+            risk,
+            least_risk,
+            budget,
+        )
 
     def __repr__(self) -> str:
         return f"<Shield for {self.formula}: {f'risk {self.risk:g}' if self.risk else 'sure'}>"

@@ -32,7 +32,13 @@ def run_on(mdp: MDP, policy: Policy, steps: int, seed: int) -> Run:
         if mdp.absorbing[chain.origin[path[-1]]]:
             break
         first, last = starts[path[-1]], starts[path[-1] + 1]
-        path.append(int(chain.mdp.successor[first + np.searchsorted(chain.mdp.probability[first : last - 1].cumsum(), luck, "right")]))
+        path.append(
+            int(
+                chain.mdp.successor[
+                    first + np.searchsorted(chain.mdp.probability[first : last - 1].cumsum(), luck, "right")
+                ]
+            )
+        )
     states = chain.origin[path].tolist()
     labels = {state: mdp.labels_of(state) for state in set(states)}
     names = [policy.tracker.names[memory] for memory in chain.memory[path]]

@@ -78,7 +78,9 @@ def load(path: PathLike, kind: str, build: Callable[[Stored], Loaded]) -> Loaded
     try:
         with open(path, "rb") as file:
             if file.read(2) != b"PK":
-                raise SavedFileError(f"{path} is {'not a saved ltlsynth ' + kind if file.tell() else 'empty (truncated)'}")
+                raise SavedFileError(
+                    f"{path} is {'not a saved ltlsynth ' + kind if file.tell() else 'empty (truncated)'}"
+                )
             with zipfile.ZipFile(file) as archive:
                 return build(_opened(archive, path, kind))
     except LtlSynthError:
@@ -94,7 +96,10 @@ def load(path: PathLike, kind: str, build: Callable[[Stored], Loaded]) -> Loaded
 def _opened(archive: zipfile.ZipFile, path: PathLike, kind: str) -> Stored:
     if _HEADER not in archive.namelist():
         raise SavedFileError(f"{path} is a zip archive, but not a saved ltlsynth {kind}")
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES or archive.getinfo(_HEADER).file_size > 1 << 26:
+    if (
+        sum(member.file_size for member in archive.infolist()) > MAX_BYTES
+        or archive.getinfo(_HEADER).file_size > 1 << 26
+    ):
         raise LimitError(f"{path} unpacks to more than the limit of {MAX_BYTES >> 30} GB, or 64 MB of header")
     header = json.loads(archive.read(_HEADER))
     if header["version"] > FORMAT_VERSION:

@@ -36,7 +36,9 @@ class Abstraction:
             raise ModelError("an abstraction needs states, and each action at least one possible successor")
         width = int(action.max(initial=0)) + 1
         fields = assemble(count, width, state * width + action, target, np.ones(len(moves)))
-        starts = state_mask(set(np.atleast_1d(list(self.initial) if isinstance(self.initial, set) else self.initial)), count, "initial")
+        starts = state_mask(
+            set(np.atleast_1d(list(self.initial) if isinstance(self.initial, set) else self.initial)), count, "initial"
+        )
         masks = {name: state_mask(states, count, f"label {name!r}") for name, states in self.labels.items()}
         names = tuple(map(str, range(width)))
         return MDP(**fields, initial=uniform_over(np.flatnonzero(starts), count), labels=masks, action_names=names)

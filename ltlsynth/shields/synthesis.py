@@ -111,7 +111,9 @@ def _costs(graph: Forward, backward: Backward, probability: Array, least: Array,
     for choice in range(len(cost)):
         own, total = least[backward.owner[choice]], 0.0
         for k in range(graph.branch_start[choice + 1] - graph.branch_start[choice]):
-            total += probability[graph.weight_start[choice] + k] * (least[graph.target[graph.branch_start[choice] + k]] - own)
+            total += probability[graph.weight_start[choice] + k] * (
+                least[graph.target[graph.branch_start[choice] + k]] - own
+            )
         cost[choice] = min(max(total, 0.0), 1.0)
 
 

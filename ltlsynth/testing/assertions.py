@@ -30,7 +30,9 @@ def assert_implies(premise: Specification, conclusion: Specification) -> None:
         atoms = tuple(dict.fromkeys(first.atoms + second.atoms))
         good, bad = first.automaton(), second.automaton()
         word = _smallest(lassos(atoms), lambda word: good.accepts(word) and not bad.accepts(word), 100) or witness
-        raise AssertionError(f"the word {min(word, witness, key=lambda w: len(w.letters))} satisfies {first} but not {second}")
+        raise AssertionError(
+            f"the word {min(word, witness, key=lambda w: len(w.letters))} satisfies {first} but not {second}"
+        )
 
 
 def assert_equivalent(first: Specification, second: Specification) -> None:
@@ -40,7 +42,9 @@ def assert_equivalent(first: Specification, second: Specification) -> None:
 
 
 def assert_accepts_exactly(automaton: Automaton | Tables, formula: Formula | str, *, examples: int = 300) -> None:
-    """On random words, the automaton or its tables agree with the formula's direct semantics, which uses no automaton."""
+    """On random words, the automaton or its tables agree with the formula's direct semantics, which uses no
+    automaton.
+    """
     meaning = parse(formula)
 
     def accepts(word: Lasso) -> bool:
@@ -68,10 +72,15 @@ def assert_good_for_mdps(automaton: Automaton, *, examples: int = 200) -> None:
 
     if mdp := _smallest(mdps(automaton.atoms), falls_short, examples):
         rows = [
-            f"state {state} {sorted(mdp.labels_of(state))}: {[mdp.transitions(state, a) for a in range(mdp.num_actions[state])]}"
+            (
+                f"state {state} {sorted(mdp.labels_of(state))}: "
+                f"{[mdp.transitions(state, a) for a in range(mdp.num_actions[state])]}"
+            )
             for state in range(mdp.num_states)
         ]
-        raise AssertionError("the product gives {:.6g}, but the optimum is {:.6g}, on\n".format(*optima(mdp)) + "\n".join(rows))
+        raise AssertionError(
+            "the product gives {:.6g}, but the optimum is {:.6g}, on\n".format(*optima(mdp)) + "\n".join(rows)
+        )
 
 
 def tables_accept(tables: Tables, word: Lasso) -> bool:
@@ -96,7 +105,12 @@ def tables_accept(tables: Tables, word: Lasso) -> bool:
 
 def _smallest(strategy: Any, fails: Callable[[Any], bool], examples: int) -> Any:
     """A shrunk example on which ``fails`` holds, or None."""
-    search = settings(max_examples=examples, database=None, phases=(Phase.generate, Phase.shrink), suppress_health_check=list(HealthCheck))
+    search = settings(
+        max_examples=examples,
+        database=None,
+        phases=(Phase.generate, Phase.shrink),
+        suppress_health_check=list(HealthCheck),
+    )
     with suppress(NoSuchExample):
         return find(strategy, fails, settings=search, random=Random(0))
     return None

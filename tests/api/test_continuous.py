@@ -30,7 +30,15 @@ def test_the_traffic_cell_has_its_reference_values():
 
 def test_the_abstraction_has_the_gaussian_masses_with_cells_cut_along_regions():
     region = [(0.33, 1.0), (-0.5, 0.77)]
-    system = ls.LinearSystem(A=np.zeros((2, 2)), B=[[1], [0]], noise_std=[0.5, 1], inputs=[0, 0.6], bounds=[(-2, 2)] * 2, initial=[0, 0], regions={"a": region})
+    system = ls.LinearSystem(
+        A=np.zeros((2, 2)),
+        B=[[1], [0]],
+        noise_std=[0.5, 1],
+        inputs=[0, 0.6],
+        bounds=[(-2, 2)] * 2,
+        initial=[0, 0],
+        regions={"a": region},
+    )
     truth = np.diff(norm.cdf(region[0], 0.6, 0.5))[0] * np.diff(norm.cdf(region[1]))[0]
     best = ls.check("X a", system.quantize(0.5))
     assert best.probability == pytest.approx(truth, abs=1e-9)
@@ -40,7 +48,12 @@ def test_the_abstraction_has_the_gaussian_masses_with_cells_cut_along_regions():
 
 @pytest.mark.parametrize(
     ("formula", "mode", "changes"),
-    [("F a", "centre", {}), ("X a", "trajectory", {}), ("X a", "centre", {"noise_std": 0}), ("X a", "centre", {"regions": {"a": lambda x: x[0] > 3.3}})],
+    [
+        ("F a", "centre", {}),
+        ("X a", "trajectory", {}),
+        ("X a", "centre", {"noise_std": 0}),
+        ("X a", "centre", {"regions": {"a": lambda x: x[0] > 3.3}}),
+    ],
 )
 def test_no_bound_is_claimed_where_none_holds(formula, mode, changes):
     system = ls.LinearSystem(**WALK | {"A": [[1]], "B": [[1]], "noise_std": 1, "regions": {"a": [(3, 4)]}} | changes)
@@ -55,7 +68,10 @@ def test_leaving_the_bounds_is_an_outcome_of_its_own():
 
 def test_a_slow_system_freezes_at_cell_centres_but_not_on_trajectories():
     system = ls.System(drift, **WALK, regions={"goal": [(8, 10)]})
-    frozen, moving = (ls.learn("F goal", system.quantize(2.5, mode=mode), steps=100_000, runs=100)._training.learner.source.states for mode in ("centre", "trajectory"))
+    frozen, moving = (
+        ls.learn("F goal", system.quantize(2.5, mode=mode), steps=100_000, runs=100)._training.learner.source.states
+        for mode in ("centre", "trajectory")
+    )
     assert frozen == 2 < moving
 
 
@@ -66,7 +82,9 @@ def test_a_function_that_numba_cannot_compile_gives_the_same_policy(tmp_path):
     regions = {"goal": lambda x: x[0] >= 8}
     systems = [ls.System(step, **WALK, regions=regions) for step in (drift, in_python)]
     assert [Dynamics(system, ["goal"], 1).is_compiled for system in systems] == [True, False]
-    compiled, plain = (ls.learn("F goal", system.quantize(1, mode="trajectory"), steps=8000, agents=1, runs=20) for system in systems)
+    compiled, plain = (
+        ls.learn("F goal", system.quantize(1, mode="trajectory"), steps=8000, agents=1, runs=20) for system in systems
+    )
     assert (compiled.policy.actions == plain.policy.actions).all()
     assert plain.probability == 1
     plain.policy.save(tmp_path / "p")
@@ -78,10 +96,14 @@ def test_a_curriculum_relaxes_each_region_the_way_that_helps():
     from ltlsynth.api.curriculum import relaxed_regions
 
     system = ls.System(drift, **WALK, regions={"goal": [(8, 9)], "pit": [(0, 1)]})
-    relaxed = relaxed_regions(SystemProblem("!(goal -> pit) & G !pit", system), ls.Stage(steps=1, margins={"goal": 2, "pit": 0.25}))
+    relaxed = relaxed_regions(
+        SystemProblem("!(goal -> pit) & G !pit", system), ls.Stage(steps=1, margins={"goal": 2, "pit": 0.25})
+    )
     assert [relaxed[name].ravel().tolist() for name in ("goal", "pit")] == [[6, 11], [0.25, 0.75]]
     stages = [{"steps": 20_000, "margins": {"goal": 7}, "zeta": 0.5}, {"steps": 200_000, "zeta": 0.99}]
-    result = ls.learn("GF goal & G !pit", system.quantize(0.5, mode="trajectory"), method="zeta", curriculum=stages, runs=100)
+    result = ls.learn(
+        "GF goal & G !pit", system.quantize(0.5, mode="trajectory"), method="zeta", curriculum=stages, runs=100
+    )
     assert (result.steps, result.violated) == (220_000, 0)
     assert result.statistics[0]["reward_automaton"] > 0.9  # the relaxed goal holds from the start
 
@@ -94,8 +116,20 @@ def test_a_shield_from_the_abstraction_takes_real_states():
 
 
 def test_sizes_that_cannot_fit_are_refused_with_the_memory():
-    cube = ls.LinearSystem(A=np.eye(4), B=np.ones((4, 1)), noise_std=1, inputs=[0], bounds=[(0, 1)] * 4, initial=0.5, regions={"a": [(0, 1)] * 4})
-    for attempt in (lambda: ls.learn("X a", cube.quantize(1e-3)), lambda: ls.check("X a", cube.quantize(0.05)), lambda: TRAFFIC.quantize(1e-9)):
+    cube = ls.LinearSystem(
+        A=np.eye(4),
+        B=np.ones((4, 1)),
+        noise_std=1,
+        inputs=[0],
+        bounds=[(0, 1)] * 4,
+        initial=0.5,
+        regions={"a": [(0, 1)] * 4},
+    )
+    for attempt in (
+        lambda: ls.learn("X a", cube.quantize(1e-3)),
+        lambda: ls.check("X a", cube.quantize(0.05)),
+        lambda: TRAFFIC.quantize(1e-9),
+    ):
         with pytest.raises(ls.LimitError, match="GB of memory"):
             attempt()
 

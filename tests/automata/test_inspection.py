@@ -9,7 +9,15 @@ from ltlsynth.automata.backend import spot
 
 ODD = 'x<b>"\\N&amp;é'
 GUESSING = {  # G a | GF b, by a guess at the start
-    "edges": [("start", "a", "stay"), ("stay", "a", "stay"), ("start", "true", "wait"), ("wait", "!b", "wait"), ("wait", "b", "seen"), ("seen", "b", "seen"), ("seen", "!b", "wait")],
+    "edges": [
+        ("start", "a", "stay"),
+        ("stay", "a", "stay"),
+        ("start", "true", "wait"),
+        ("wait", "!b", "wait"),
+        ("wait", "b", "seen"),
+        ("seen", "b", "seen"),
+        ("seen", "!b", "wait"),
+    ],
     "initial": "start",
     "marked": ["stay", "seen"],
 }
@@ -19,7 +27,10 @@ FORK = model([[{1: 0.5, 2: 0.5}], [1], [2]], a=[0, 1], b=[2])
 def test_roles_of_states():
     automaton = ls.build_automaton(
         [("q0", "a", "q1"), ("q0", "!a", "bad"), ("q1", "b", "q2"), ("q1", "!b", "q1"), ("q2", "true", "q1")],
-        initial="q0", marked=[["q1"], ["q2"]], forbidden=["bad"], colours={"blue": ["q2"]},
+        initial="q0",
+        marked=[["q1"], ["q2"]],
+        forbidden=["bad"],
+        colours={"blue": ["q2"]},
     )
     number = automaton.names.index
     assert automaton.frontier_sets == ({number("q1")}, {number("q2")})
@@ -56,14 +67,22 @@ def test_fuzzed_hoa_raises_only_our_errors():
     for _ in range(400):
         at = chance.randrange(len(text))
         try:
-            ls.translate(ls.load_automaton(text[:at] + chance.choice(["", "9", '"', "99999999999", "&", "\0", "{", "Fin(0)|"]) + text[at + chance.randint(0, 6) :]))
+            ls.translate(
+                ls.load_automaton(
+                    text[:at]
+                    + chance.choice(["", "9", '"', "99999999999", "&", "\0", "{", "Fin(0)|"])
+                    + text[at + chance.randint(0, 6) :]
+                )
+            )
         except ls.LtlSynthError:
             refused += 1
     assert 100 < refused < 400
 
 
 def test_odd_names_stay_text_in_pictures(tmp_path):
-    automaton = ls.build_automaton([(ODD, ls.parse(repr(ODD)), ODD), (ODD, "b", "<end>")], initial=ODD, marked=[ODD], forbidden=["<end>"])
+    automaton = ls.build_automaton(
+        [(ODD, ls.parse(repr(ODD)), ODD), (ODD, "b", "<end>")], initial=ODD, marked=[ODD], forbidden=["<end>"]
+    )
     for ending in ("svg", "png", "dot"):
         automaton.save(tmp_path / f"a.{ending}")
     texts = [element.text for element in ElementTree.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}text")]
@@ -81,4 +100,9 @@ def test_jumps_are_dashed_and_marked_in_the_graph():
 def test_the_product_as_a_graph():
     graph = ls.product_graph("a U b", FORK)
     assert dict(graph.nodes(data="value")) == {(0, 0): 0.5, (1, 0): 0, "satisfied": 1}
-    assert graph.edges[(0, 0), "satisfied", 0] == {"probability": 0.5, "accepting": True, "action": "0", "epsilon": False}
+    assert graph.edges[(0, 0), "satisfied", 0] == {
+        "probability": 0.5,
+        "accepting": True,
+        "action": "0",
+        "epsilon": False,
+    }

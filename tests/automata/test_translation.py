@@ -27,7 +27,9 @@ def test_every_kind_and_its_tables_agree_with_the_direct_semantics(kind, formula
     automaton = ls.translate(formula, kind)
     assert kind not in ("dfa", "dba", "gba") or automaton.is_deterministic
     as_given = requirement.Requirement.of(ls.load_automaton(automaton.to_hoa()) if kind == "nba" else automaton)
-    tables = [lower(as_given.automaton(), every_letter(len(automaton.atoms)), any_order=order) for order in (False, True)]
+    tables = [
+        lower(as_given.automaton(), every_letter(len(automaton.atoms)), any_order=order) for order in (False, True)
+    ]
     for word in words:
         assert {automaton.accepts(word), *(tables_accept(each, word) for each in tables)} == {ls.holds(formula, word)}
 
@@ -37,7 +39,11 @@ def test_every_kind_and_its_tables_agree_with_the_direct_semantics(kind, formula
 def test_progression_and_conjunction_agree_with_the_direct_semantics(parts, words):
     whole = requirement.Requirement.of(parts)
     with pytest.MonkeyPatch.context() as patch:  # treat every conjunction and bounded formula as too large for Spot
-        patch.setattr(requirement, "is_small", lambda f: f.op != "&" and not (any(n.bounds for n in f.walk()) and _progresses(f, whole.atoms)))
+        patch.setattr(
+            requirement,
+            "is_small",
+            lambda f: f.op != "&" and not (any(n.bounds for n in f.walk()) and _progresses(f, whole.atoms)),
+        )
         patch.setattr(requirement, "run_spot", lambda *arguments, small: backend.run_spot(*arguments, small=True))
         automaton, negation = whole.automaton(), whole.negation()
     for word in words:
@@ -50,7 +56,13 @@ def _progresses(formula, atoms):
 
 @pytest.mark.parametrize(
     ("formula", "states"),
-    [(" & ".join(f"GF p{i}" for i in range(20)), 20), ("G[0:500] safe", 503), ("G (a -> F[0:100] b)", 102), ("FG a", 3), ("GF a & GF b", 1)],
+    [
+        (" & ".join(f"GF p{i}" for i in range(20)), 20),
+        ("G[0:500] safe", 503),
+        ("G (a -> F[0:100] b)", 102),
+        ("FG a", 3),
+        ("GF a & GF b", 1),
+    ],
     ids=lambda value: str(value)[:14],
 )
 def test_sizes(formula, states):
@@ -63,7 +75,11 @@ def test_conjuncts_are_combined_over_the_letters_that_the_model_has():
     assert ls.check(formula, ring).probability == 1
 
 
-@pytest.mark.parametrize("formula", ["F (a & X[30] b)", "FG (a -> X[30] b) | GF c", " & ".join(f"F p{i}" for i in range(30))], ids=["bound", "spot", "conjuncts"])
+@pytest.mark.parametrize(
+    "formula",
+    ["F (a & X[30] b)", "FG (a -> X[30] b) | GF c", " & ".join(f"F p{i}" for i in range(30))],
+    ids=["bound", "spot", "conjuncts"],
+)
 def test_an_explosion_stops_at_a_limit(formula, monkeypatch):
     monkeypatch.setattr(backend, "MAX_SECONDS", 1)
     with pytest.raises(ls.LimitError, match="limit"):
@@ -72,7 +88,15 @@ def test_an_explosion_stops_at_a_limit(formula, monkeypatch):
 
 @pytest.mark.parametrize(
     ("formula", "classes"),
-    [("G a", "10110"), ("F a", "01111"), ("a U b", "01110"), ("GF a", "00101"), ("FG a", "00011"), ("GF a -> GF b", "00001"), ("F a & F !a & G a", "11110")],
+    [
+        ("G a", "10110"),
+        ("F a", "01111"),
+        ("a U b", "01110"),
+        ("GF a", "00101"),
+        ("FG a", "00011"),
+        ("GF a -> GF b", "00001"),
+        ("F a & F !a & G a", "11110"),
+    ],
 )
 def test_classes(formula, classes):
     assert "".join(str(int(holds)) for holds in astuple(ls.classify(formula))) == classes
@@ -90,7 +114,9 @@ def test_a_witness_shows_the_answer(first, second, word):
 
 def test_the_monitor_decides_as_early_as_it_can():
     monitor = ls.Monitor("a U b")
-    assert [monitor.step(labels) for labels in ({"a"}, {"a", "other"}, {"b"}, set())] == ["undecided"] * 2 + ["satisfied"] * 2
+    assert [monitor.step(labels) for labels in ({"a"}, {"a", "other"}, {"b"}, set())] == ["undecided"] * 2 + [
+        "satisfied"
+    ] * 2
     assert monitor.run([{"a"}, set()]) == "violated"
     assert ls.Monitor("X X (a & !a)").verdict == "violated"
     assert ls.Monitor("FG a").run([{"a"}, set()]) == "undecided"

@@ -68,7 +68,9 @@ def test_a_fair_walk_mixes_slowly_and_is_still_solved(length):
     from scipy.sparse import diags_array
 
     inner = np.append(np.full(length - 1, 0.5), 0)
-    walk = ls.MDP.from_arrays([diags_array([inner, inner[::-1]], offsets=[-1, 1])], labels={"end": {length}}, initial=length // 5)
+    walk = ls.MDP.from_arrays(
+        [diags_array([inner, inner[::-1]], offsets=[-1, 1])], labels={"end": {length}}, initial=length // 5
+    )
     result = ls.check("F end", walk)
     assert result.lower - 1e-12 <= 0.2 <= result.upper <= result.lower + 1e-6
 

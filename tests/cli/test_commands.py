@@ -13,7 +13,9 @@ def test_learn_check_simulate_and_shield_work_together(tmp_path):
         return json.loads(done.stdout)
 
     assert answer("shield", "G !lava", WAREHOUSE, "--risk", 0.5, "-o", "s.zip", "--plot", "s.svg")["least_risk"] < 0.2
-    learned = answer("learn", FETCH, WAREHOUSE, "--steps", "2e5", "--shield", "s.zip", "-o", "p.zip", "--plot", "p.png", "--show")
+    learned = answer(
+        "learn", FETCH, WAREHOUSE, "--steps", "2e5", "--shield", "s.zip", "-o", "p.zip", "--plot", "p.png", "--show"
+    )
     assert learned["steps"] == 200_000
     assert learned["optimum"] == pytest.approx(ls.check(FETCH, WAREHOUSE).probability)
     assert answer("check", FETCH, WAREHOUSE, "--policy", "p.zip")["probability"] == learned["probability"]
@@ -23,7 +25,10 @@ def test_learn_check_simulate_and_shield_work_together(tmp_path):
 
 def test_automaton_steps_through_a_word():
     shown = json.loads(command("automaton", "a U b", "--word", "a {a, b} ({})", "--json").stdout)
-    assert ([step["verdict"] for step in shown["run"]], shown["accepted"]) == (["undecided", "satisfied", "satisfied"], True)
+    assert ([step["verdict"] for step in shown["run"]], shown["accepted"]) == (
+        ["undecided", "satisfied", "satisfied"],
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,4 +58,7 @@ def test_help_has_an_example(name):
 
 
 def test_starting_imports_nothing_heavy():
-    assert python("import sys, ltlsynth.cli.main; print({'numpy', 'numba', 'spot', 'lark'} & set(sys.modules))").stdout == "set()\n"
+    assert (
+        python("import sys, ltlsynth.cli.main; print({'numpy', 'numba', 'spot', 'lark'} & set(sys.modules))").stdout
+        == "set()\n"
+    )

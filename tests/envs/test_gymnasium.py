@@ -41,10 +41,17 @@ def taxi():
     return env, labels
 
 
-@pytest.mark.parametrize(("make", "formula", "optimum"), [(frozen, "F goal", 14 / 17), (lambda: frozen("8x8"), "!hole U goal", 1), (taxi, "F delivered", 1)], ids=["4x4", "8x8", "taxi"])
+@pytest.mark.parametrize(
+    ("make", "formula", "optimum"),
+    [(frozen, "F goal", 14 / 17), (lambda: frozen("8x8"), "!hole U goal", 1), (taxi, "F delivered", 1)],
+    ids=["4x4", "8x8", "taxi"],
+)
 def test_black_boxes_are_learned_to_the_optimum(make, formula, optimum):
     env, labels = make()
-    result, known = ls.learn(formula, env, labels=labels, steps=200_000, runs=200), ls.MDP.from_gymnasium(env, labels=labels)
+    result, known = (
+        ls.learn(formula, env, labels=labels, steps=200_000, runs=200),
+        ls.MDP.from_gymnasium(env, labels=labels),
+    )
     exact = ls.check(formula, known, policy=result.policy).probability
     assert ls.check(formula, known).probability == pytest.approx(optimum, abs=1e-6)
     assert exact >= optimum - 0.01
@@ -57,7 +64,9 @@ def test_black_boxes_are_learned_to_the_optimum(make, formula, optimum):
 def test_the_labelling_function_is_called_once_a_step_within_the_budget(method):
     (env, labels), calls = frozen(), []
     env = Counting(env)
-    result = ls.learn("F goal", env, labels=lambda *seen: calls.append(1) or labels(*seen), method=method, steps=5000, verify=False)
+    result = ls.learn(
+        "F goal", env, labels=lambda *seen: calls.append(1) or labels(*seen), method=method, steps=5000, verify=False
+    )
     assert env.steps == result.steps == 5000
     assert len(calls) == env.steps + env.resets
 
@@ -71,7 +80,9 @@ def test_a_label_may_belong_to_the_step():
     def labels(observation, info):
         return {"cliff": info.get("fell"), "goal": observation == 47}
 
-    result = ls.learn("!cliff U goal", Reporting(gymnasium.make("CliffWalking-v1")), labels=labels, steps=5000, runs=100)
+    result = ls.learn(
+        "!cliff U goal", Reporting(gymnasium.make("CliffWalking-v1")), labels=labels, steps=5000, runs=100
+    )
     assert (result.probability, result.lower) == (1, pytest.approx(0.005 ** (1 / 100)))
     assert result.policy.controller().act(36, labels=set()) == 0
     with pytest.raises(ls.LtlSynthError, match="did not always have the same labels"):
@@ -90,9 +101,17 @@ def test_tuple_observations_many_atoms_and_saving(tmp_path):
     ring = ls.make_env(model([[s, (s + 1) % 12] for s in range(12)], **{f"p{s}": [s] for s in range(12)}))
     space = spaces.Tuple((spaces.Discrete(4), spaces.MultiDiscrete([3, 2])))
     env = gymnasium.wrappers.TransformObservation(ring, lambda s: (s // 3, np.array([s % 3, 0])), space)
-    formula = "F p11 & " + " & ".join(f"G (p{s} -> X !p{s})" for s in range(3)) + " & G (" + " | ".join(f"p{s}" for s in range(12)) + ")"
+    formula = (
+        "F p11 & "
+        + " & ".join(f"G (p{s} -> X !p{s})" for s in range(3))
+        + " & G ("
+        + " | ".join(f"p{s}" for s in range(12))
+        + ")"
+    )
     for method in ("auto", "q"):
-        ls.learn(formula, env, labels=ls.labels_from_info, method=method, steps=30_000, verify=False).policy.save(tmp_path / "p")
+        ls.learn(formula, env, labels=ls.labels_from_info, method=method, steps=30_000, verify=False).policy.save(
+            tmp_path / "p"
+        )
         agent = ls.load_policy(tmp_path / "p").controller()
         assert [agent.act((s // 3, np.array([s % 3, 0]))) for s in range(11)] == [1] * 11
 
@@ -108,7 +127,10 @@ def test_vector_environments(mode):
 
 def test_mistakes_and_the_users_own_errors_come_through():
     env, labels = frozen()
-    assert "'gaol' was never seen (did you mean 'goal'?)" in ls.learn("F gaol", env, labels=labels, steps=5000, runs=5).explanation[0]
+    assert (
+        "'gaol' was never seen (did you mean 'goal'?)"
+        in ls.learn("F gaol", env, labels=labels, steps=5000, runs=5).explanation[0]
+    )
     with pytest.raises(ZeroDivisionError):
         ls.learn("F goal", env, labels=lambda observation, info: 1 / (observation - 4) and set())
     with pytest.raises(ls.LtlSynthError, match="needs labels="):
@@ -151,8 +173,12 @@ ENVIRONMENTS = {
     "arrays": lambda: ls.make_env(model([[1, 0], [0]], a=[1]), render_mode="ansi"),
     "system": lambda: ls.make_env(EXAMPLES / "traffic.toml", render_mode="ansi"),
     "product": lambda: ls.ProductWrapper(ls.make_env(WAREHOUSE), FETCH),
-    "jumps in a box": lambda: ls.ProductWrapper(ls.make_env(EXAMPLES / "traffic.toml", continuous_inputs=True), "FG safe"),
-    "registered": lambda: ls.ProductWrapper(gymnasium.make("CartPole-v1"), "FG up", lambda seen, info: {"up": abs(seen[2]) < 0.1}),
+    "jumps in a box": lambda: ls.ProductWrapper(
+        ls.make_env(EXAMPLES / "traffic.toml", continuous_inputs=True), "FG safe"
+    ),
+    "registered": lambda: ls.ProductWrapper(
+        gymnasium.make("CartPole-v1"), "FG up", lambda seen, info: {"up": abs(seen[2]) < 0.1}
+    ),
     "shield": lambda: ls.ShieldWrapper(ls.make_env(WAREHOUSE), ls.synthesize_shield("G !lava", WAREHOUSE, risk=0.3)),
 }
 
@@ -166,10 +192,19 @@ def test_gymnasiums_checker_passes_and_copies_make_a_vector(name):
 
 
 def test_the_product_wrapper_jumps_pays_and_ends():
-    env = ls.ProductWrapper(gymnasium.wrappers.TimeLimit(ls.make_env(model([[0, 1], [0]], a=[0])), 3), "FG a", reward="two-discount", accepting_discount=0.75)
+    env = ls.ProductWrapper(
+        gymnasium.wrappers.TimeLimit(ls.make_env(model([[0, 1], [0]], a=[0])), 3),
+        "FG a",
+        reward="two-discount",
+        accepting_discount=0.75,
+    )
     env.reset(seed=0)
     assert env.action_masks().tolist() == [True] * 4
-    assert [env.step(action)[1:4] for action in (0, 2, 0)] == [(0, False, False), (0.25, False, False), (0.25, False, True)]
+    assert [env.step(action)[1:4] for action in (0, 2, 0)] == [
+        (0, False, False),
+        (0.25, False, False),
+        (0.25, False, True),
+    ]
     env.reset()
     *_, terminated, _, info = env.step(3)
     assert (terminated, info["verdict"], info["discount"]) == (True, "violated", 0)

@@ -51,7 +51,9 @@ def test_a_study_stores_resumes_and_never_mixes(file, tmp_path):
     rows = table(out)
     assert rows[0]["setting"] == "'=1+1 $x$"
     assert float(rows[1]["probability"]) == ls.learn("!lava U key", WAREHOUSE, steps=40_000, seed=1).probability
-    assert ls.check("!lava U key", WAREHOUSE, policy=ls.load_policy(out / f"policies/{rows[5]['run']}.zip")).probability == float(rows[5]["probability"])
+    assert ls.check(
+        "!lava U key", WAREHOUSE, policy=ls.load_policy(out / f"policies/{rows[5]['run']}.zip")
+    ).probability == float(rows[5]["probability"])
     assert "<script>" not in study.report.read_text("utf-8")
     assert {"settings.json", "versions.json", "curves.csv", "statistics.csv"} <= {path.name for path in out.iterdir()}
 
@@ -94,7 +96,9 @@ def test_a_run_that_fails_or_kills_its_process_ends_no_other(file, tmp_path, mon
 def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(file, tmp_path):
     distributed = pytest.importorskip("distributed")
     file.write_text(STUDY.replace("40_000", "2_000_000"))
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50) as cluster:
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    ) as cluster:
         killed = []
 
         def kill_one(done, total):
@@ -102,7 +106,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(file, tmp_path):
                 killed.append(cluster.workers[0].pid)
                 os.kill(killed[0], signal.SIGKILL)
 
-        assert run_study(file, tmp_path / "cluster", cluster=cluster.scheduler_address, progress=kill_one).failures == []
+        assert (
+            run_study(file, tmp_path / "cluster", cluster=cluster.scheduler_address, progress=kill_one).failures == []
+        )
     run_study(file, tmp_path / "local")
     assert killed
-    assert all(table(tmp_path / "cluster", name) == table(tmp_path / "local", name) for name in ("runs", "curves", "statistics"))
+    assert all(
+        table(tmp_path / "cluster", name) == table(tmp_path / "local", name)
+        for name in ("runs", "curves", "statistics")
+    )

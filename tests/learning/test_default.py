@@ -8,13 +8,19 @@ from support import LAKE_LEGEND, lake, model, random_formula, random_model
 import ltlsynth as ls
 
 TRAPS = {
-    "a frequent reward with a risk": ("GF a & G !bad", model([[{1: 0.9, 4: 0.1}, 2], [1], [3], [0], [4]], a=[1, 3], bad=[4])),
+    "a frequent reward with a risk": (
+        "GF a & G !bad",
+        model([[{1: 0.9, 4: 0.1}, 2], [1], [3], [0], [4]], a=[1, 3], bad=[4]),
+    ),
     "a reward that stops": ("FG a", model([[1, 4], [2], [3], [7], [5], [6], [8], [7], [8]], a=[1, 2, 3, 8])),
     "two patrols": ("GF a & GF b", model([[1, 2], [0], [0]], a=[1], b=[2])),
     "the lake": ("!hole U goal", lake()),
 }
 HARD = {
-    "a combination lock": ("F a", model([[0, s + 1][:: 1 - 2 * (s * s % 7 % 2)] for s in range(300)] + [[300]], a=[300])),
+    "a combination lock": (
+        "F a",
+        model([[0, s + 1][:: 1 - 2 * (s * s % 7 % 2)] for s in range(300)] + [[300]], a=[300]),
+    ),
     "a rare success": ("F a", model([[{1: 0.5, 2: 0.5}, {0: 0.9998, 1: 0.0002}], [1], [2]], a=[1])),
     "a rare hazard": ("GF a & G !bad", model([[{1: 0.9995, 3: 0.0005}, 2], [0], [4], [3], [1]], a=[1], bad=[3])),
     "a near tie": ("F a", model([[{1: p, 2: 1 - p} for p in (0.5, 0.49, 0.515, 0.5)], [1], [2]], a=[1])),
@@ -86,7 +92,9 @@ def test_ctrl_c_keeps_what_was_learned(method):
         if progress.steps > 20_000:
             os.kill(os.getpid(), signal.SIGINT)
 
-    result = ls.learn("F goal", ls.grid(["S.H", "..G"], LAKE_LEGEND, slip=0.3), method=method, steps=10**10, progress=interrupt)
+    result = ls.learn(
+        "F goal", ls.grid(["S.H", "..G"], LAKE_LEGEND, slip=0.3), method=method, steps=10**10, progress=interrupt
+    )
     assert result.stopped == "interrupted"
     assert result.steps < 10**8
     assert result.probability > 0.1

@@ -38,7 +38,10 @@ def test_sarsa_values_the_exploring_policy():
 def test_double_q_learning_does_not_take_the_maximum_of_noise():
     noisy = model([[1], [{2: 0.5, 3: 0.5}] * 20, [2], [3]], goal=[2])
     options = {"steps": 20_000, "exploration": 1.0, "learning_rate": 0.2, "discount": 1.0}
-    single, double = (np.mean([values("F goal", noisy, method=m, seed=s, **options)[0, 0, 0] for s in range(20)]) for m in ("q", "double-q"))
+    single, double = (
+        np.mean([values("F goal", noisy, method=m, seed=s, **options)[0, 0, 0] for s in range(20)])
+        for m in ("q", "double-q")
+    )
     assert single > 0.7
     assert double == pytest.approx(0.5, abs=0.08)
 
@@ -46,7 +49,12 @@ def test_double_q_learning_does_not_take_the_maximum_of_noise():
 def test_the_environments_reward_alone_or_added():
     assert along_the_line(method="environment", episodes=5) == [4 + 0.5 * 2.5, 2 + 0.5 * 1, 1]
     assert along_the_line(method="marked", environment_weight=2, episodes=5) == [10.75, 5.5, 3]
-    greedy = ls.learn("F goal", model([[1, 2], [1], [2]], goal=[1], rewards=[[0, 1], [0, 0], [0, 0]]), method="environment", steps=1000)
+    greedy = ls.learn(
+        "F goal",
+        model([[1, 2], [1], [2]], goal=[1], rewards=[[0, 1], [0, 0], [0, 0]]),
+        method="environment",
+        steps=1000,
+    )
     assert (greedy.probability, greedy.optimum) == (0, 1)
     assert "no guarantee" in greedy.explanation[-1]
 
@@ -58,7 +66,14 @@ def test_a_forbidden_state_is_punished():
 def test_two_discounts_and_the_sink_value_accepting_steps_alike():
     twice = model([[1], [2], [3], [3]], a=[1, 2])
     assert values("GF a", twice, method="two-discount", accepting_discount=0.75, episodes=5)[0, 0, 0] == 1 - 0.75**2
-    sunk = ls.learn("GF a", twice, **EXACT | {"discount": 1.0, "learning_rate": "average"}, method="zeta", zeta=0.75, episodes=20_000)
+    sunk = ls.learn(
+        "GF a",
+        twice,
+        **EXACT | {"discount": 1.0, "learning_rate": "average"},
+        method="zeta",
+        zeta=0.75,
+        episodes=20_000,
+    )
     assert sunk._training.learner.q[1, 0, 0] == pytest.approx(1 - 0.75**2, abs=0.02)
     assert sunk.steps / 20_000 == pytest.approx(1 + 0.75 + 0.75**2, abs=0.03)  # the sink ends episodes
 
@@ -70,9 +85,18 @@ def test_the_accepting_frontier_pays_each_colour_once_a_round():
 
 
 def test_the_detached_frontier_pays_for_coloured_states():
-    edges = [("start", "!a", "start"), ("start", "a", "half"), ("half", "!goal", "half"), ("half", "goal", "end"), ("end", "true", "end")]
+    edges = [
+        ("start", "!a", "start"),
+        ("start", "a", "half"),
+        ("half", "!goal", "half"),
+        ("half", "goal", "end"),
+        ("end", "true", "end"),
+    ]
     automaton = ls.build_automaton(edges, initial="start", marked=["end"], colours={"blue": ["half"], "red": ["end"]})
-    first = [along_the_line(automaton, method="marked", detached_frontier=colour, frontier_reward=8, episodes=5)[0] for colour in (False, "blue", "red", True)]
+    first = [
+        along_the_line(automaton, method="marked", detached_frontier=colour, frontier_reward=8, episodes=5)[0]
+        for colour in (False, "blue", "red", True)
+    ]
     assert first == [0.25, 8.25, 2.25, 10.25]
 
 
@@ -88,10 +112,24 @@ def test_dfa_distance_shaping_pays_for_progress():
     assert result._training.learner.q[1, 0, 0] == 0.25
 
 
-@pytest.mark.parametrize("hint", [{"potential": ls.Manhattan(cells=[(0, 11), (11, 0)])}, {"potential": ls.Manhattan(cells=[(0, 11), (11, 0)], ordered=False)}, {"advice": ls.Advice(weight=0.9)}], ids=["sequence", "set", "advice"])
+@pytest.mark.parametrize(
+    "hint",
+    [
+        {"potential": ls.Manhattan(cells=[(0, 11), (11, 0)])},
+        {"potential": ls.Manhattan(cells=[(0, 11), (11, 0)], ordered=False)},
+        {"advice": ls.Advice(weight=0.9)},
+    ],
+    ids=["sequence", "set", "advice"],
+)
 def test_hints_find_a_goal_that_blind_search_misses(hint):
     field = ls.grid(["S" + "." * 10 + "a", *["." * 12] * 10, "G" + "." * 11], GOAL | {"a": "a"})
-    options = {"method": "marked", "episodes": 1500, "episode_steps": 45, "exploration": 0.6 if "advice" in hint else 0.1, "marked_reward": 100}
+    options = {
+        "method": "marked",
+        "episodes": 1500,
+        "episode_steps": 45,
+        "exploration": 0.6 if "advice" in hint else 0.1,
+        "marked_reward": 100,
+    }
 
     def earned(**more):
         return sum(row["reward_automaton"] for row in ls.learn("F (a & F goal)", field, **options, **more).statistics)
@@ -102,7 +140,10 @@ def test_hints_find_a_goal_that_blind_search_misses(hint):
 def test_warnings_avoid_a_forbidden_move_and_undo_takes_it_back():
     ledge = ls.grid(["HS..G"], GOAL)
     options = {"method": "marked", "episodes": 200, "episode_steps": 10_000, "exploration": 1.0, "marked_reward": 0}
-    punished = [sum(r["reward_automaton"] for r in ls.learn("!hole U goal", ledge, **options, **hint).statistics) for hint in ({}, {"advice": ls.Advice(guidance=False)})]
+    punished = [
+        sum(r["reward_automaton"] for r in ls.learn("!hole U goal", ledge, **options, **hint).statistics)
+        for hint in ({}, {"advice": ls.Advice(guidance=False)})
+    ]
     assert punished[0] < 0 == punished[1]
     undone = values("!hole U goal", ledge, **options | {"marked_reward": 8}, undo=True)[1, 0]
     assert (undone[1], undone[3]) == (2, -1 + 0.5 * 2)  # the run goes on from where it was
@@ -110,13 +151,20 @@ def test_warnings_avoid_a_forbidden_move_and_undo_takes_it_back():
 
 def test_the_exploration_schedule_is_followed():
     coin = model([[1, 2], [1], [2]], goal=[1])
-    result = ls.learn("F goal", coin, method="marked", episodes=40_000, exploration=ls.Decay(start=0.9, end=0.1, rate=1e-4))
+    result = ls.learn(
+        "F goal", coin, method="marked", episodes=40_000, exploration=ls.Decay(start=0.9, end=0.1, rate=1e-4)
+    )
     for row in result.statistics[::8]:
-        assert row["reward_automaton"] == pytest.approx(1 - (0.8 * np.exp(-1e-4 * (row["episodes"] - 500)) + 0.1), abs=0.09)
+        assert row["reward_automaton"] == pytest.approx(
+            1 - (0.8 * np.exp(-1e-4 * (row["episodes"] - 500)) + 0.1), abs=0.09
+        )
 
 
 def test_replay_teaches_automaton_states_that_were_never_visited():
-    last = [values("F (goal & X F a)", LINE, method="marked", episodes=1, counterfactual=replay)[0, :, 0].max() for replay in (False, True)]
+    last = [
+        values("F (goal & X F a)", LINE, method="marked", episodes=1, counterfactual=replay)[0, :, 0].max()
+        for replay in (False, True)
+    ]
     assert last == [0, 1]
 
 

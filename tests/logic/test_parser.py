@@ -27,7 +27,9 @@ MORE = [
 ]
 
 
-@pytest.mark.parametrize(("text", "labels", "reading"), [r for r in ROWS if "error:" not in r[2]] + [(t, "", r) for t, r in MORE])
+@pytest.mark.parametrize(
+    ("text", "labels", "reading"), [r for r in ROWS if "error:" not in r[2]] + [(t, "", r) for t, r in MORE]
+)
 def test_a_spelling_has_its_reading(text, labels, reading):
     ours = spot.formula(str(ls.parse(text, labels=labels.split(",") if labels else None)))
     assert ours == spot.formula(reading) or spot.are_equivalent(ours, spot.formula(reading))
@@ -54,7 +56,7 @@ def test_an_error_puts_a_caret_under_the_fault(text, message, column):
 
 
 def test_labels_that_look_like_operators_are_labels_where_one_fits():
-    assert ls.parse("G !H & F G & R U F", labels="G H R F".split()) == ls.parse('G !"H" & F "G" & "R" U "F"')
+    assert ls.parse("G !H & F G & R U F", labels=["G", "H", "R", "F"]) == ls.parse('G !"H" & F "G" & "R" U "F"')
 
 
 def test_only_misleading_text_gets_a_note():
@@ -64,7 +66,9 @@ def test_only_misleading_text_gets_a_note():
 
 
 def test_a_comparison_is_evaluated_on_the_variables():
-    mdp = ls.MDP.from_arrays([[[0, 0.3, 0.7]], [[0, 1, 0]], [[0, 0, 1]]], variables={"speed": [0, 30, 31], "gear": [0, 2, 3]})
+    mdp = ls.MDP.from_arrays(
+        [[[0, 0.3, 0.7]], [[0, 1, 0]], [[0, 0, 1]]], variables={"speed": [0, 30, 31], "gear": [0, 2, 3]}
+    )
     assert ls.check("G speed <= 30", mdp).probability == pytest.approx(0.3)
     assert ls.check("F speed - 2 * gear == 25", mdp).probability == pytest.approx(0.7)
     with pytest.raises(ls.LtlSynthError, match="is a number"):
@@ -86,7 +90,19 @@ def test_positive_normal_form_keeps_the_meaning(formula, word):
     assert all(node.operands[0].op == "atom" for node in normal.walk() if node.op == "!")
 
 
-@pytest.mark.parametrize("text", ["", "X " * 1000 + "a", "(" * 9000 + "a", "a" * 300_000, "F[0:99999] a", "F[0:" + "9" * 5000 + "] a", "a U " * 5000 + "a"], ids=lambda t: t[:9])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "X " * 1000 + "a",
+        "(" * 9000 + "a",
+        "a" * 300_000,
+        "F[0:99999] a",
+        "F[0:" + "9" * 5000 + "] a",
+        "a U " * 5000 + "a",
+    ],
+    ids=lambda t: t[:9],
+)
 def test_empty_or_oversized_text_is_refused(text):
     with pytest.raises(ls.LtlSynthError):
         ls.parse(text)
@@ -99,10 +115,26 @@ def test_a_thousand_conjuncts_work():
 
 def test_fuzzed_text_raises_only_our_errors():
     chance, parsed = random.Random(0), 0
-    pieces = [*"FGXUWRab()[]{}!&|<>=-^_\\'\":,.$ 012", "->", "<=", "[1:2]", "\\Box", "Pmax=? [", "ltl {", "□", "²", "٣", "\\text{ }", " a ", "1e9"]
+    pieces = [
+        *"FGXUWRab()[]{}!&|<>=-^_\\'\":,.$ 012",
+        "->",
+        "<=",
+        "[1:2]",
+        "\\Box",
+        "Pmax=? [",
+        "ltl {",
+        "□",
+        "²",
+        "٣",
+        "\\text{ }",
+        " a ",
+        "1e9",
+    ]
     for _ in range(6000):
         try:
-            formula = ls.parse("".join(chance.choices(pieces, k=chance.randint(1, 7))), labels=chance.choice([None, ["a", "b", "F"]]))
+            formula = ls.parse(
+                "".join(chance.choices(pieces, k=chance.randint(1, 7))), labels=chance.choice([None, ["a", "b", "F"]])
+            )
         except ls.LtlSynthError:
             continue
         assert ls.parse(str(formula)) == formula
@@ -111,5 +143,8 @@ def test_fuzzed_text_raises_only_our_errors():
 
 
 def test_logic_needs_neither_spot_nor_numba():
-    code = "import sys, ltlsynth as ls; ls.holds('F a', ls.Lasso(cycle=['a'])); print({'spot', 'numba', 'numpy'} & set(sys.modules))"
+    code = (
+        "import sys, ltlsynth as ls; ls.holds('F a', ls.Lasso(cycle=['a'])); "
+        "print({'spot', 'numba', 'numpy'} & set(sys.modules))"
+    )
     assert python(code).stdout == "set()\n"

@@ -7,8 +7,12 @@ import ltlsynth as ls
 P = np.array([[[0.2, 0.3, 0.5], [0, 1, 0]], [[0, 1, 0], [0, 0, 0]], [[0, 0, 1], [1 / 3, 1 / 3, 1 / 3]]])
 
 
-@pytest.mark.parametrize("table", [P, P.tolist(), P.astype(np.float32), P.round(3), [sparse.csr_matrix(P[:, 0]), sparse.coo_array(P[:, 1])]])
-@pytest.mark.parametrize("goal", [[False, False, True], [0, 0, 1], np.array([0.0, 0, 1]), [2], {2}, 2, lambda state: state == 2])
+@pytest.mark.parametrize(
+    "table", [P, P.tolist(), P.astype(np.float32), P.round(3), [sparse.csr_matrix(P[:, 0]), sparse.coo_array(P[:, 1])]]
+)
+@pytest.mark.parametrize(
+    "goal", [[False, False, True], [0, 0, 1], np.array([0.0, 0, 1]), [2], {2}, 2, lambda state: state == 2]
+)
 def test_arrays_as_people_hold_them(table, goal):
     mdp = ls.MDP.from_arrays(table, labels={"goal": goal})
     assert mdp.num_actions.tolist() == [2, 1, 2]

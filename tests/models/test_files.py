@@ -72,7 +72,10 @@ def test_a_faulty_prism_model_is_named_and_prints_nothing(text, constants, messa
 
 
 def test_a_missing_extra_names_its_command():
-    assert '".[prism]"' in python("import sys; sys.modules['stormpy'] = None; import ltlsynth as ls; ls.load_model('a.nm')").stderr
+    assert (
+        '".[prism]"'
+        in python("import sys; sys.modules['stormpy'] = None; import ltlsynth as ls; ls.load_model('a.nm')").stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,7 +84,7 @@ def test_a_missing_extra_names_its_command():
         (("....#.~....", "....#.~..."), "line 8: row 4 of the map has 10 cells"),
         (("....#.~....", "....#.?...."), r"line 8: row 4 of the map has '\?'"),
         (("slip =", "slipp ="), "unknown key 'slipp'; did you mean 'slip'"),
-        (("absorbing = true }\n\"", "absorbin = true }\n\""), "did you mean 'absorbing'"),
+        (('absorbing = true }\n"', 'absorbin = true }\n"'), "did you mean 'absorbing'"),
         (("slip = 0.1", "slip = 10"), "less than or equal to 1"),
         (("S...#", "....#"), "no start"),
     ],
@@ -96,7 +99,11 @@ def test_fuzzed_grids_raise_only_our_errors(tmp_path):
     chance, text, loaded = random.Random(0), WAREHOUSE.read_text("utf-8"), 0
     for _ in range(400):
         at = chance.randrange(len(text))
-        (tmp_path / "f.toml").write_text(text[:at] + chance.choice(["", "\n", '"', "\0", "[", "nan", "-", "{}", "\\u0000"]) + text[at + chance.randint(0, 9) :])
+        (tmp_path / "f.toml").write_text(
+            text[:at]
+            + chance.choice(["", "\n", '"', "\0", "[", "nan", "-", "{}", "\\u0000"])
+            + text[at + chance.randint(0, 9) :]
+        )
         try:
             loaded += ls.load_model(tmp_path / "f.toml").num_states > 0
         except ls.LtlSynthError:
@@ -117,7 +124,10 @@ def test_slips():
 
 
 def test_wind_walls_starts_and_rewards():
-    legend = {"w": {"wind": "east", "wind_strength": 3, "wind_probability": 0.25, "start": 3}, "G": {"reward": 5, "absorbing": True}}
+    legend = {
+        "w": {"wind": "east", "wind_strength": 3, "wind_probability": 0.25, "start": 3},
+        "G": {"reward": 5, "absorbing": True},
+    }
     world = ls.grid(["Sw.G.#"], legend, stay=True, step_reward=-1)
     assert world.initial.tolist() == [0.25, 0.75, 0, 0, 0]
     assert world.transitions(1, 4) == {1: 0.75, 3: 0.25}

@@ -11,7 +11,11 @@ WORLD = ls.grid(["S.#", "#.G"], LAKE_LEGEND | {"G": {"labels": ["goal", r"$\bad{
 def test_arrows_and_values_are_the_policys(tmp_path):
     figure = plotting.policy_figure(ls.check("F goal", WORLD).policy, WORLD)
     arrows = next(each for each in figure.axes[0].collections if hasattr(each, "U"))
-    assert np.column_stack([arrows.X, arrows.Y, arrows.U, arrows.V]).tolist() == [[0, 0, 1, 0], [1, 0, 0, 1], [1, 1, 1, 0]]
+    assert np.column_stack([arrows.X, arrows.Y, arrows.U, arrows.V]).tolist() == [
+        [0, 0, 1, 0],
+        [1, 0, 0, 1],
+        [1, 1, 1, 0],
+    ]
     assert figure.axes[0].images[1].get_array()[0, 0] == 1
 
 

@@ -38,30 +38,49 @@ def test_readable_forms():
 
 def test_a_saved_policy_runs_without_spot(policy, tmp_path):
     policy.save(tmp_path / "p")
-    code = "import sys; sys.modules['spot'] = None; import ltlsynth as ls; print(ls.simulate(ls.load_policy(sys.argv[1]), sys.argv[2]).states)"
+    code = (
+        "import sys; sys.modules['spot'] = None; import ltlsynth as ls; "
+        "print(ls.simulate(ls.load_policy(sys.argv[1]), sys.argv[2]).states)"
+    )
     assert python(code, tmp_path / "p", WAREHOUSE).stdout == f"{ls.simulate(policy, WAREHOUSE).states}\n"
 
 
 @pytest.mark.parametrize(
     ("other", "message"),
-    [(model([[1, 0], [1], [2]], a=[1]), "2 states"), (model([[1], [1]], a=[1]), "has 1 actions"), (model([[1, 0], [1]], a=[0]), "label 'a' differs")],
+    [
+        (model([[1, 0], [1], [2]], a=[1]), "2 states"),
+        (model([[1], [1]], a=[1]), "has 1 actions"),
+        (model([[1, 0], [1]], a=[0]), "label 'a' differs"),
+    ],
 )
 def test_a_policy_refuses_a_model_that_it_does_not_fit(other, message):
     with pytest.raises(ls.ModelError, match=f"does not fit.*{message}"):
         ls.check("F a", other, policy=ls.check("F a", model([[1, 0], [1]], a=[1])).policy)
 
 
-@pytest.mark.parametrize("call", [lambda p: p.action(-1, 0), lambda p: p.action(0, 99), lambda p: p.initial_memory("x"), lambda p: p.next_memory(0, 999)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda p: p.action(-1, 0),
+        lambda p: p.action(0, 99),
+        lambda p: p.initial_memory("x"),
+        lambda p: p.next_memory(0, 999),
+    ],
+)
 def test_bad_states_and_memories(call, policy):
     with pytest.raises(ls.LtlSynthError):
         call(policy)
 
 
 def test_files_of_format_1_still_open():
-    assert ls.check("!hole U goal", lake(), policy=ls.load_policy(SAVED / "policy-1.zip")).probability == pytest.approx(14 / 17)
+    assert ls.check("!hole U goal", lake(), policy=ls.load_policy(SAVED / "policy-1.zip")).probability == pytest.approx(
+        14 / 17
+    )
     shield = ls.load_shield(SAVED / "shield-1.zip")
     assert (shield.risk, shield.allowed(4, shield.initial_memory(0)).tolist()) == (0.2, [False, False, False, True])
-    assert ls.check("F goal", lake(), policy=ls.load_policy(SAVED / "shielded-policy-1.zip")).probability == pytest.approx(0.34112, abs=1e-5)
+    assert ls.check(
+        "F goal", lake(), policy=ls.load_policy(SAVED / "shielded-policy-1.zip")
+    ).probability == pytest.approx(0.34112, abs=1e-5)
     assert ls.load_policy(SAVED / "quantised-policy-1.zip").controller().act([2.0]) == 1
     assert ls.load_policy(SAVED / "neural-policy-1.zip").controller().act(0) == 1
 
@@ -73,7 +92,12 @@ def test_truncated_foreign_and_newer_files_are_named(policy, tmp_path, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(storage, "FORMAT_VERSION", 2)
         policy.save(tmp_path / "future")
-    cases = {tmp_path / "truncated": "is truncated", tmp_path / "other.npz": "not a saved", WAREHOUSE: "not a saved", tmp_path / "future": "newer"}
+    cases = {
+        tmp_path / "truncated": "is truncated",
+        tmp_path / "other.npz": "not a saved",
+        WAREHOUSE: "not a saved",
+        tmp_path / "future": "newer",
+    }
     for path, message in (cases | {SAVED / "shield-1.zip": "holds a shield", tmp_path / "none": "cannot read"}).items():
         with pytest.raises(ls.SavedFileError, match=message):
             ls.load_policy(path)

@@ -18,7 +18,10 @@ def worst_risk(shield, mdp):
     for state, memory in nodes:
         actions = [] if mdp.labels["bad"][state] else np.flatnonzero(shield.allowed(state, memory))
         assert len(actions) or mdp.labels["bad"][state]
-        moves[state, memory] = [[((to, shield.next_memory(memory, state, a, to)), p) for to, p in mdp.transitions(state, a).items()] for a in actions]
+        moves[state, memory] = [
+            [((to, shield.next_memory(memory, state, a, to)), p) for to, p in mdp.transitions(state, a).items()]
+            for a in actions
+        ]
         nodes += {node for option in moves[state, memory] for node, _ in option} - set(nodes)
     risk = {node: float(mdp.labels["bad"][node[0]]) for node in nodes}
     for _, node in itertools.product(range(300), nodes[::-1]):
@@ -33,7 +36,10 @@ def test_the_sure_shield_equals_a_brute_force_fixed_point(mdp):
     winning = set(range(mdp.num_states))  # for G (a -> X !b), a state's own label is all the memory needed
 
     def safe(state):
-        return [all(to in winning and not (a[state] and b[to]) for to in mdp.transitions(state, action)) for action in range(mdp.num_actions[state])]
+        return [
+            all(to in winning and not (a[state] and b[to]) for to in mdp.transitions(state, action))
+            for action in range(mdp.num_actions[state])
+        ]
 
     for _ in range(mdp.num_states):
         winning = {state for state in winning if any(safe(state))}
@@ -42,7 +48,9 @@ def test_the_sure_shield_equals_a_brute_force_fixed_point(mdp):
             ls.synthesize_shield("G (a -> X !b)", mdp)
         return
     shield = ls.synthesize_shield("G (a -> X !b)", mdp)
-    assert [shield.allowed(s, shield.initial_memory(s)).tolist() for s in range(mdp.num_states)] == [safe(s) for s in range(mdp.num_states)]
+    assert [shield.allowed(s, shield.initial_memory(s)).tolist() for s in range(mdp.num_states)] == [
+        safe(s) for s in range(mdp.num_states)
+    ]
     assert set(np.flatnonzero(shield.winning_region())) == winning
 
 
@@ -83,22 +91,41 @@ def test_the_safety_parts_of_several_requirements():
     shield = ls.synthesize_shield(["!a U goal", "G !b & GF goal"], hub)
     memory = shield.initial_memory(0)
     assert shield.allowed(0, memory).tolist() == [False, False, True]
-    assert shield.allowed(0, shield.next_memory(shield.next_memory(memory, 0, 2, 3), 3, 0, 0)).tolist() == [True, False, True]
+    assert shield.allowed(0, shield.next_memory(shield.next_memory(memory, 0, 2, 3), 3, 0, 0)).tolist() == [
+        True,
+        False,
+        True,
+    ]
     assert shield.correct(0, memory, [1, 2, 0]) == 2
 
 
 def test_a_coarser_abstraction_is_more_careful():
     line = model([[max(s - 1, 0), min(s + 1, 6)] for s in range(7)], bad=[6])
-    exact, coarse = (ls.synthesize_shield("G !bad", line, abstraction=mapping) for mapping in (None, [0, 0, 1, 2, 3, 3, 3]))
-    assert [[shield.allowed(s, 0)[1] for s in range(6)] for shield in (exact, coarse)] == [[True] * 5 + [False], [True] * 4 + [False] * 2]
+    exact, coarse = (
+        ls.synthesize_shield("G !bad", line, abstraction=mapping) for mapping in (None, [0, 0, 1, 2, 3, 3, 3])
+    )
+    assert [[shield.allowed(s, 0)[1] for s in range(6)] for shield in (exact, coarse)] == [
+        [True] * 5 + [False],
+        [True] * 4 + [False] * 2,
+    ]
     assert ls.learn("GF !bad", line, shield=coarse, steps=2000).probability == 1
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "q"}, {"method": "q", "correction": "punish"}, {"method": "marked", "correction": "reward"}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"method": "q"}, {"method": "q", "correction": "punish"}, {"method": "marked", "correction": "reward"}],
+)
 def test_learning_under_a_shield_never_violates_and_the_policy_keeps_it(options, tmp_path):
-    world = ls.grid(["S...", "..H.", "....", "...G"], LAKE_LEGEND | {"H": {"labels": "hole", "absorbing": True, "reward": 1}}, slip=0.4, slip_mode="sideways")
+    world = ls.grid(
+        ["S...", "..H.", "....", "...G"],
+        LAKE_LEGEND | {"H": {"labels": "hole", "absorbing": True, "reward": 1}},
+        slip=0.4,
+        slip_mode="sideways",
+    )
     counting = {"environment_weight": 1e-9} if options else {}
-    result = ls.learn("F goal", world, shield=ls.synthesize_shield("G !hole", world), steps=300_000, **options, **counting)
+    result = ls.learn(
+        "F goal", world, shield=ls.synthesize_shield("G !hole", world), steps=300_000, **options, **counting
+    )
     assert sum(row.get("reward_environment", 0) for row in result.statistics) == 0 < result.interventions
     result.policy.save(tmp_path / "p")
     assert ls.check("F goal & G !hole", world, policy=ls.load_policy(tmp_path / "p")).probability == 1
@@ -106,14 +133,25 @@ def test_learning_under_a_shield_never_violates_and_the_policy_keeps_it(options,
 
 def test_the_two_reward_rules_for_a_corrected_action():
     fork = model([[1, 2], [1], [2]], bad=[1], goal=[2])
-    options = {"method": "marked", "learning_rate": 1.0, "exploration": 1.0, "episodes": 50, "shield": ls.synthesize_shield("G !bad", fork)}
-    values = [ls.learn("F goal", fork, correction=rule, **options)._training.learner.q[1, 0].tolist() for rule in ("punish", "reward")]
+    options = {
+        "method": "marked",
+        "learning_rate": 1.0,
+        "exploration": 1.0,
+        "episodes": 50,
+        "shield": ls.synthesize_shield("G !bad", fork),
+    }
+    values = [
+        ls.learn("F goal", fork, correction=rule, **options)._training.learner.q[1, 0].tolist()
+        for rule in ("punish", "reward")
+    ]
     assert values == [[1, -1], [1, 1]]  # the allowed action comes first
 
 
 @pytest.mark.parametrize("risk", [0.05, 0.3])
 def test_a_learner_spends_the_risk_and_no_more(risk):
-    result = ls.learn("F goal", lake(), shield=ls.synthesize_shield("G !hole", lake(), risk=risk, levels=16), steps=400_000)
+    result = ls.learn(
+        "F goal", lake(), shield=ls.synthesize_shield("G !hole", lake(), risk=risk, levels=16), steps=400_000
+    )
     assert ls.check("F hole", lake(), policy=result.policy).lower <= risk
     assert result.optimum == pytest.approx(14 / 17)
     assert result.probability > 1.5 * risk

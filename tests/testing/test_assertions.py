@@ -28,7 +28,15 @@ def test_a_counterexample_is_small():
 
 def test_a_premature_guess_is_not_good_for_mdps():
     testing.assert_good_for_mdps(ls.translate("FG a | GF b"), examples=30)
-    edges = [("a?", "true", "a"), ("b?", "true", "b"), ("a", "a", "done"), ("b", "!a", "done"), ("done", "true", "done")]
-    guessing = ls.build_automaton([("start", "true", "guess"), *edges], initial="start", marked=["done"], jumps=[("guess", "a?"), ("guess", "b?")])
+    edges = [
+        ("a?", "true", "a"),
+        ("b?", "true", "b"),
+        ("a", "a", "done"),
+        ("b", "!a", "done"),
+        ("done", "true", "done"),
+    ]
+    guessing = ls.build_automaton(
+        [("start", "true", "guess"), *edges], initial="start", marked=["done"], jumps=[("guess", "a?"), ("guess", "b?")]
+    )
     with pytest.raises(AssertionError, match="but the optimum is 1"):
         testing.assert_good_for_mdps(guessing)

@@ -1,5 +1,6 @@
-"""Admission control of an M/M/1 queue: each customer present costs ``holding`` per unit of time, each rejection ``rejection``.
+"""Admission control of an M/M/1 queue.
 
+Each customer present costs ``holding`` per unit of time, and each rejection costs ``rejection``.
 A threshold K admits a customer if fewer than K are present.
 """
 
@@ -86,7 +87,9 @@ class AdmissionProblem:
         rate = self.holding * np.arange(chain.num_states, dtype=float)
         rate[-1] += self.rejection * self.arrival * (capacity == threshold)
         if runs is not None:
-            paths = simulated_runs(chain.starting_at(None if initial is None else initial / initial.sum()), horizon, seed)
+            paths = simulated_runs(
+                chain.starting_at(None if initial is None else initial / initial.sum()), horizon, seed
+            )
             costs = [path.cost(rate, self.discount) for path in itertools.islice(paths, require_count("runs", runs, 2))]
             return Cost(float(np.mean(costs)), float(np.std(costs, ddof=1)) / math.sqrt(runs))
         if self.horizon is None:
@@ -94,7 +97,9 @@ class AdmissionProblem:
         return Cost(float(chain.occupation(horizon, discount=self.discount) @ rate))
 
     def best(self, *, runs: int | None = None, seed: int = 0) -> Admission:
-        """The best constant threshold. With ``runs``, its cost and its neighbours' are simulated, and the least wins."""
+        """The best constant threshold. With ``runs``, its cost and its neighbours' are simulated, and the least
+        wins.
+        """
         threshold = self._exact_threshold()
         if runs is not None and threshold is not None:
             simulated = functools.cache(lambda k: self.cost(k, runs=runs, seed=seed).cost)
@@ -107,9 +112,15 @@ class AdmissionProblem:
         from scipy.sparse import diags_array
 
         length = np.arange(require_count("capacity", capacity, 1, MAX_CAPACITY) + 1)
-        admit = diags_array([np.full(capacity, self.arrival, float), np.full(capacity, self.service, float)], offsets=[1, -1])
-        reject = diags_array([np.full(capacity + 1, self.arrival, float), np.full(capacity, self.service, float)], offsets=[0, -1])
-        rates = self.holding * length[:, None] + self.rejection * self.arrival * ((length == capacity)[:, None] | [False, True])
+        admit = diags_array(
+            [np.full(capacity, self.arrival, float), np.full(capacity, self.service, float)], offsets=[1, -1]
+        )
+        reject = diags_array(
+            [np.full(capacity + 1, self.arrival, float), np.full(capacity, self.service, float)], offsets=[0, -1]
+        )
+        rates = self.holding * length[:, None] + self.rejection * self.arrival * (
+            (length == capacity)[:, None] | [False, True]
+        )
         return CTMDP.from_rates([admit, reject], variables={"length": length}, action_names=["admit", "reject"]), rates
 
     def dynamic_programming(self, capacity: int = 200) -> Control:
@@ -148,7 +159,8 @@ class AdmissionProblem:
     def _marginal_threshold(self, discount: float) -> int:
         """The first length at which one more customer costs more than a rejection; Naor's (1969) rule, with a discount.
 
-        Under threshold n + 1, the differences d(i) = V(i + 1) − V(i) obey (β + λ + μ) d(i) = B + λ d(i + 1) + μ d(i − 1),
+        Under threshold n + 1, the differences d(i) = V(i + 1) − V(i) obey (β + λ + μ) d(i) = B + λ d(i + 1) + μ d(i
+        − 1),
         with d(−1) = 0 and R for d(n + 1). Eliminating upwards gives d(n) − R = excess + share · (d(n + 1) − R). This
         stays exact where the costs of neighbouring thresholds agree to every digit.
         """

@@ -50,7 +50,9 @@ def compose(*processes: CTMDP, labels: Mapping[str, Any] | None = None) -> CTMDP
     joint = functools.reduce(_pair, parts)
     mdp = joint.jumps
     added = {
-        name: _where(mdp, parse(states, labels=mdp.names)) if isinstance(states, str) else state_mask(states, mdp.num_states, f"label {name!r}")
+        name: _where(mdp, parse(states, labels=mdp.names))
+        if isinstance(states, str)
+        else state_mask(states, mdp.num_states, f"label {name!r}")
         for name, states in (labels or {}).items()
     }
     return replace(joint, jumps=replace(mdp, labels={**mdp.labels, **added}))
@@ -75,7 +77,11 @@ def _pair(first: CTMDP, second: CTMDP) -> CTMDP:
         branches.append([column.ravel() for column in np.broadcast_arrays(*columns)])
     of_left, of_right = np.divmod(np.arange(left.num_states * count), count)
     described = {
-        kind: {name: values[of] for mdp, of in ((left, of_left), (right, of_right)) for name, values in getattr(mdp, kind).items()}
+        kind: {
+            name: values[of]
+            for mdp, of in ((left, of_left), (right, of_right))
+            for name, values in getattr(mdp, kind).items()
+        }
         for kind in ("labels", "variables")
     } | {
         "initial": np.outer(left.initial, right.initial).ravel(),

@@ -31,14 +31,22 @@ def optimal_control(process: CTMDP, cost_rate: Any, *, discount: float) -> Contr
 
     jumps, rates = process.jumps, numeric(cost_rate, "cost_rate")
     state, owner = owners(jumps.choice_start), owners(jumps.branch_start)
-    if rates.shape not in ((jumps.num_states,), (jumps.num_states, len(jumps.action_names))) or not np.isfinite(rates).all():
-        raise ModelError(f"cost_rate must be finite, of shape ({jumps.num_states},) or ({jumps.num_states}, {len(jumps.action_names)})")
+    if (
+        rates.shape not in ((jumps.num_states,), (jumps.num_states, len(jumps.action_names)))
+        or not np.isfinite(rates).all()
+    ):
+        raise ModelError(
+            f"cost_rate must be finite, of shape ({jumps.num_states},) or ({jumps.num_states}, "
+            f"{len(jumps.action_names)})"
+        )
     cost = rates[state] if rates.ndim == 1 else rates[state, jumps.action_of_choice]
     decay = require_number("discount", discount, 0, strict=True) * identity(jumps.num_states, format="csr")
     first, actions = jumps.choice_start[:-1].astype(np.int64), np.zeros(jumps.num_states, np.int64)
     while True:
         values = np.atleast_1d(spsolve((decay - process.under(actions).generator()).tocsc(), cost[first + actions]))
-        drift = process.exit_rate * np.bincount(owner, jumps.probability * (values[jumps.successor] - values[state[owner]]))
+        drift = process.exit_rate * np.bincount(
+            owner, jumps.probability * (values[jumps.successor] - values[state[owner]])
+        )
         worth = cost + drift
         best = np.lexsort((worth, state))[first]
         noise = 1e-13 * (process.exit_rate.max() + discount) * (1 + np.abs(values))

@@ -1,6 +1,7 @@
 """Stationary and transient distributions of a chain."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,10 @@ def stationary(chain: CTMC) -> Array:
     from scipy.sparse.csgraph import connected_components
     from scipy.sparse.linalg import splu
 
-    def solver(matrix: object) -> object:
-        return splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}).solve  # type: ignore[attr-defined]
+    def solver(matrix: Any) -> Any:
+        return splu(
+            matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}
+        ).solve
 
     generator, jumps = chain.generator(), chain.jumps
     count, component = connected_components(generator, connection="strong")
@@ -29,18 +32,20 @@ def stationary(chain: CTMC) -> Array:
     arriving = jumps.initial[closed]
     if not closed.all():
         passing = generator[~closed]
-        arriving = arriving + solver(-passing[:, ~closed].T)(jumps.initial[~closed]) @ passing[:, closed]  # type: ignore[operator]
+        arriving = arriving + solver(-passing[:, ~closed].T)(jumps.initial[~closed]) @ passing[:, closed]
     group, rate = component[closed], np.where(chain.exit_rate[closed] > 0, chain.exit_rate[closed], 1.0)
     # Inverse iteration on the jump chain: unlike pinning one state, it cannot overflow where that state is rare.
     solve = solver(1e-13 * identity(len(group)) - (generator[closed][:, closed] / rate[:, None]).T)
     visits = np.ones(len(group))
     for _ in range(200):
-        before, visits = visits, np.abs(solve(visits))  # type: ignore[operator]
+        before, visits = visits, np.abs(solve(visits))
         visits /= np.bincount(group, visits)[group]
         if np.allclose(before, visits, 1e-12, 1e-300):
             break
     shares = np.zeros(chain.num_states)
-    shares[closed] = visits / rate * (np.bincount(group, arriving, count)[group] / np.bincount(group, visits / rate)[group])
+    shares[closed] = (
+        visits / rate * (np.bincount(group, arriving, count)[group] / np.bincount(group, visits / rate)[group])
+    )
     return shares / shares.sum()
 
 
@@ -65,7 +70,9 @@ def occupation(chain: CTMC, horizon: float, discount: float) -> Array:
 
 def _ticks(mean: float) -> Array:
     if mean > MAX_TICKS:
-        raise LimitError(f"that is about {mean:.3g} events, past the limit of {MAX_TICKS:,}; use the stationary distribution")
+        raise LimitError(
+            f"that is about {mean:.3g} events, past the limit of {MAX_TICKS:,}; use the stationary distribution"
+        )
     return np.arange(math.ceil(mean + 8 * math.sqrt(mean) + 30))
 
 
@@ -75,14 +82,20 @@ def _weighted_powers(chain: CTMC, rate: float, weights: Array) -> Array:
     jumps, moves = chain.jumps, chain.exit_rate / (rate or 1.0)
     weights = weights[: len(weights) - np.searchsorted(weights[::-1].cumsum(), _TAIL * weights.sum())]
     flows = jumps.probability * moves[owners(jumps.branch_start)]
-    into = csr_array((flows, jumps.successor.astype(np.int32), jumps.branch_start.astype(np.int32)), shape=(len(moves),) * 2).tocsc()
+    into = csr_array(
+        (flows, jumps.successor.astype(np.int32), jumps.branch_start.astype(np.int32)), shape=(len(moves),) * 2
+    ).tocsc()
     total, vectors = np.zeros(len(moves)), np.stack([jumps.initial, jumps.initial])
-    _accumulate(into.indptr.astype(np.uint32), into.indices.astype(np.uint32), into.data, 1 - moves, weights, vectors, total)
+    _accumulate(
+        into.indptr.astype(np.uint32), into.indices.astype(np.uint32), into.data, 1 - moves, weights, vectors, total
+    )
     return total
 
 
 @kernel
-def _accumulate(starts: Array, sources: Array, flows: Array, stays: Array, weights: Array, vectors: Array, total: Array) -> None:
+def _accumulate(
+    starts: Array, sources: Array, flows: Array, stays: Array, weights: Array, vectors: Array, total: Array
+) -> None:
     for tick in range(len(weights)):
         now, later, weight = vectors[tick & 1], vectors[1 - (tick & 1)], weights[tick]
         for state in range(len(stays)):

@@ -54,7 +54,7 @@ def simulate_events(
             raise ModelError(f"the lifetime of {event!r} must not be negative, but was {drawn!r}")
         return drawn
 
-    times, states, names, due = [0.0], [initial], [], dict[str, float]()
+    times, states, names, due = [0.0], [initial], list[str](), dict[str, float]()
     while len(times) <= MAX_CLOCKED_EVENTS:
         active = sorted(enabled(states[-1]), key=lambda event: rank.get(event, -1))
         due = {event: due[event] if event in due else times[-1] + lifetime(event) for event in active}

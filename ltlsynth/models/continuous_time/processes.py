@@ -49,11 +49,16 @@ class CTMDP:
         A row of zeros is an action that the state lacks; an action that only stays has a rate to its own state.
         """
         found = nonzero_entries(rates, "rates")
-        choice, diagonal = found.state * found.actions + found.action, (found.state == found.successor) & (found.value < 0)
+        choice, diagonal = (
+            found.state * found.actions + found.action,
+            (found.state == found.successor) & (found.value < 0),
+        )
         require_non_negative(found._replace(value=np.where(diagonal, -found.value, found.value)), "rate")
         balance = np.bincount(choice, found.value)[choice[diagonal]]
         if len(wrong := np.flatnonzero(abs(balance) > -1e-5 * found.value[diagonal])):
-            raise ModelError(f"state {found.state[diagonal][wrong[0]]} has a negative diagonal, but its rates do not sum to 0")
+            raise ModelError(
+                f"state {found.state[diagonal][wrong[0]]} has a negative diagonal, but its rates do not sum to 0"
+            )
         described = descriptions(found, labels or {}, initial, variables or {}, action_names)
         return cls.from_branches(found.states, found.actions, choice, found.successor, np.abs(found.value), described)
 
@@ -61,7 +66,9 @@ class CTMDP:
     def from_branches(
         cls, states: int, width: int, choice: Array, successor: Array, rate: Array, described: Mapping[str, Any]
     ) -> Self:
-        """A process from branches as ``assemble`` takes them. Rates from a state to itself change nothing, and are dropped."""
+        """A process from branches as ``assemble`` takes them. Rates from a state to itself change nothing, and are
+        dropped.
+        """
         loops = successor == choice // width
         exits = np.bincount(choice, np.where(loops, 0.0, rate), states * width)
         parts = assemble(states, width, choice, successor, np.where(loops & (exits[choice] > 0), 0.0, rate))
@@ -72,7 +79,7 @@ class CTMDP:
     def from_jumps(cls, mdp: MDP, rate: Array) -> Self:
         """The process that takes a step of a discrete model at the given rate for each choice."""
         owner, width = owners(mdp.branch_start), max(len(mdp.action_names), 1)
-        action = np.zeros(mdp.num_choices, int) if mdp.num_choices == mdp.num_states else mdp.action_of_choice
+        action = 0 if mdp.action_of_choice is None or mdp.num_choices == mdp.num_states else mdp.action_of_choice
         choice = (owners(mdp.choice_start).astype(np.int64) * width + action)[owner]
         described = {name: getattr(mdp, name) for name in ("initial", "labels", "variables", "layout")}
         described["action_names"] = ("0",) if mdp.num_choices == mdp.num_states else mdp.action_names
@@ -100,22 +107,39 @@ class CTMDP:
     def uniformize(self, rate: float | None = None) -> Uniformised:
         """The discrete model with P = I + Q / rate. By default the rate is the greatest exit rate."""
         fastest, jumps = float(self.exit_rate.max()), self.jumps
-        rate = fastest or 1.0 if rate is None else require_number("the uniformisation rate", rate, fastest * (1 - 1e-12), strict=not fastest)
-        width, state, owner = int(jumps.num_actions.max()), owners(jumps.choice_start).astype(np.int64), owners(jumps.branch_start)
+        rate = (
+            fastest or 1.0
+            if rate is None
+            else require_number("the uniformisation rate", rate, fastest * (1 - 1e-12), strict=not fastest)
+        )
+        width, state, owner = (
+            int(jumps.num_actions.max()),
+            owners(jumps.choice_start).astype(np.int64),
+            owners(jumps.branch_start),
+        )
         choice, moves = state * width + np.arange(jumps.num_choices) - jumps.choice_start[state], self.exit_rate / rate
         weight = np.append(jumps.probability * moves[owner], 1 - moves)
-        parts = assemble(self.num_states, width, np.append(choice[owner], choice), np.append(jumps.successor, state), weight)
+        parts = assemble(
+            self.num_states, width, np.append(choice[owner], choice), np.append(jumps.successor, state), weight
+        )
         kept = {item.name: getattr(jumps, item.name) for item in fields(MDP)}
-        return Uniformised(**kept | parts | {"action_of_choice": jumps.action_of_choice}, process=self, rate=rate)
+        del parts["action_of_choice"]
+        return Uniformised(**kept | parts, process=self, rate=rate)
 
     def under(self, actions: Any) -> "CTMC":
         """The chain that results from always taking ``actions[state]``."""
         jumps, chosen = self.jumps, np.asarray(actions)
-        if chosen.shape != (self.num_states,) or chosen.dtype.kind not in "iub" or not ((chosen >= 0) & (chosen < jumps.num_actions)).all():
+        if (
+            chosen.shape != (self.num_states,)
+            or chosen.dtype.kind not in "iub"
+            or not ((chosen >= 0) & (chosen < jumps.num_actions)).all()
+        ):
             raise ModelError(f"actions must give the index of an action for each of the {self.num_states} states")
         choices, states = jumps.choice_start[:-1] + chosen.astype(np.int64), np.arange(self.num_states)
         successor = jumps.successor[entries(jumps.branch_start, choices)[0]]
-        return CTMC(jumps.lifted(states, choices, np.ones(len(states), int), successor, jumps.initial), self.exit_rate[choices])
+        return CTMC(
+            jumps.lifted(states, choices, np.ones(len(states), int), successor, jumps.initial), self.exit_rate[choices]
+        )
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.num_states} states, labels {sorted(self.labels)}>"
@@ -135,7 +159,9 @@ class CTMC(CTMDP):
 
         jumps = self.jumps
         rates = jumps.probability * self.exit_rate[owners(jumps.branch_start)]
-        moves = csr_array((rates, jumps.successor.astype(np.int32), jumps.branch_start.astype(np.int32)), shape=(self.num_states,) * 2)
+        moves = csr_array(
+            (rates, jumps.successor.astype(np.int32), jumps.branch_start.astype(np.int32)), shape=(self.num_states,) * 2
+        )
         return (moves - diags_array(self.exit_rate)).tocsr()
 
     def starting_at(self, initial: Any) -> "CTMC":
@@ -145,7 +171,9 @@ class CTMC(CTMDP):
         return CTMC(replace(self.jumps, initial=distribution(initial, self.num_states)), self.exit_rate)
 
     def stationary(self, initial: Any = None) -> Array:
-        """The long-run share of time in each state. It depends on the start only if the chain has several closed classes."""
+        """The long-run share of time in each state. It depends on the start only if the chain has several closed
+        classes.
+        """
         from ltlsynth.models.continuous_time.distributions import stationary
 
         return stationary(self.starting_at(initial))
@@ -160,13 +188,19 @@ class CTMC(CTMDP):
         """The expected time in each state up to the horizon, each moment t weighted by exp(−discount · t)."""
         from ltlsynth.models.continuous_time.distributions import occupation
 
-        return occupation(self.starting_at(initial), require_number("horizon", horizon, 0), require_number("discount", discount, 0))
+        return occupation(
+            self.starting_at(initial), require_number("horizon", horizon, 0), require_number("discount", discount, 0)
+        )
 
-    def simulate(self, horizon: float, *, seed: int = 0, uniformized: bool = False, initial: Any = None) -> "Trajectory":
+    def simulate(
+        self, horizon: float, *, seed: int = 0, uniformized: bool = False, initial: Any = None
+    ) -> "Trajectory":
         """One run: its jumps at exponential times or, if ``uniformized``, the ticks of a clock at the greatest rate."""
         from ltlsynth.models.continuous_time.trajectories import simulate
 
-        return simulate(self.starting_at(initial), require_number("horizon", horizon, 0, strict=True), seed, uniformized)
+        return simulate(
+            self.starting_at(initial), require_number("horizon", horizon, 0, strict=True), seed, uniformized
+        )
 
 
 def birth_death(up: float, down: float, capacity: int) -> CTMC:
@@ -175,4 +209,6 @@ def birth_death(up: float, down: float, capacity: int) -> CTMC:
     state, successor = np.append(length[:-1], length[1:]), np.append(length[1:], length[:-1])
     described = {"initial": 1.0 * (length == 0), "variables": {"length": length}, "action_names": ("0",)}
     labels = {"empty": length == 0, "full": length == capacity}
-    return CTMC.from_branches(capacity + 1, 1, state, successor, np.repeat([up, down], capacity), described | {"labels": labels})
+    return CTMC.from_branches(
+        capacity + 1, 1, state, successor, np.repeat([up, down], capacity), described | {"labels": labels}
+    )

@@ -78,7 +78,11 @@ class MM1:
         """A finite queue that differs from this one, from empty and up to the horizon, with probability below 1e-15."""
         events = (self.arrival + self.service) * require_number("horizon", horizon, 0, strict=True)
         reach = max(self.arrival - self.service, 0) * horizon + 10 * math.sqrt(events) + 40
-        return MM1(self.arrival, self.service, min(math.ceil(reach), math.inf if self.capacity is None else self.capacity))  # type: ignore[arg-type]
+        return MM1(
+            self.arrival,
+            self.service,
+            min(math.ceil(reach), MAX_CAPACITY + 1 if self.capacity is None else self.capacity),
+        )
 
     def simulate(self, horizon: float, *, seed: int = 0, uniformized: bool = False) -> Trajectory:
         """One run from empty. An unstable queue can be simulated too."""

@@ -18,11 +18,20 @@ def test_distributions_match_storm(seed, tmp_path):
     (tmp_path / "c.sm").write_text("\n".join(["ctmc", "module m", "s : [0..6];", *commands, "endmodule"]))
     program = stormpy.parse_prism_program(tmp_path / "c.sm", prism_compatibility=True)
     loaded, direct = ls.load_model(tmp_path / "c.sm"), ls.CTMC.from_rates(random_rates(seed))
-    for query, ours in (("P=? [ F[0.7,0.7] s<3 ]", lambda c: c.transient(0.7)), ("S=? [ s<3 ]", lambda c: c.stationary())):
+    for query, ours in (
+        ("P=? [ F[0.7,0.7] s<3 ]", lambda c: c.transient(0.7)),
+        ("S=? [ s<3 ]", lambda c: c.stationary()),
+    ):
         properties = stormpy.parse_properties(query, program)
         built = stormpy.build_model(program, properties)
-        truth = float(stormpy.model_checking(built, properties[0], environment=stormpy.environments.sound())[built.initial_states[0]])
-        assert [ours(loaded)[loaded.variables["s"] < 3].sum(), ours(direct)[:3].sum()] == pytest.approx([truth] * 2, abs=1e-6)
+        truth = float(
+            stormpy.model_checking(built, properties[0], environment=stormpy.environments.sound())[
+                built.initial_states[0]
+            ]
+        )
+        assert [ours(loaded)[loaded.variables["s"] < 3].sum(), ours(direct)[:3].sum()] == pytest.approx(
+            [truth] * 2, abs=1e-6
+        )
 
 
 def test_a_generator_and_its_exponential():
@@ -32,7 +41,9 @@ def test_a_generator_and_its_exponential():
     assert chain.generator().toarray() == pytest.approx(generator)
     assert chain.transient(2.5, initial=4) == pytest.approx(expm(2.5 * generator)[4], abs=1e-12)
     shifted = generator - 0.3 * np.eye(7)
-    assert chain.occupation(2, discount=0.3) == pytest.approx(np.linalg.solve(shifted, expm(2 * shifted) - np.eye(7))[0], abs=1e-11)
+    assert chain.occupation(2, discount=0.3) == pytest.approx(
+        np.linalg.solve(shifted, expm(2 * shifted) - np.eye(7))[0], abs=1e-11
+    )
 
 
 @pytest.mark.parametrize("uniformized", [False, True])
@@ -57,9 +68,13 @@ def test_no_answer_depends_on_the_uniformisation_rate():
     models = [robot, robot.uniformize(), robot.uniformize(1000)]
     assert [ls.check("X X goal", each).probability for each in models] == pytest.approx([100 / 110] * 3)
     assert robot.uniformize(1000).transitions(1, 1) == pytest.approx({0: 0.01, 1: 0.89, 2: 0.1})
-    assert ls.learn("F<=2 goal", robot, shield=ls.synthesize_shield("G !(goal & X goal)", robot), steps=5000).probability == pytest.approx(10 / 11)
+    assert ls.learn(
+        "F<=2 goal", robot, shield=ls.synthesize_shield("G !(goal & X goal)", robot), steps=5000
+    ).probability == pytest.approx(10 / 11)
 
 
 def test_optimal_control_weighs_speed_against_its_price():
     repair = ls.CTMDP.from_rates([[[0, 1], [0, 4]], [[0, 0], [0, 0]]])
-    assert [ls.optimal_control(repair, [[2, price], [0, 0]], discount=1).cost for price in (4, 6)] == pytest.approx([4 / 5, 2 / 2])
+    assert [ls.optimal_control(repair, [[2, price], [0, 0]], discount=1).cost for price in (4, 6)] == pytest.approx(
+        [4 / 5, 2 / 2]
+    )

@@ -12,10 +12,17 @@ def test_the_reference_thresholds():
     assert (plain.threshold, round(plain.cost, 4), plain.start) == (8, 195.9106, "stationary")
     assert (discounted.threshold, round(discounted.cost, 3), discounted.start) == (9, 118.026, "empty")
     simulated = admission_threshold(**COSTS, discount=0.2, horizon=5, runs=400)
-    assert abs(simulated.cost - AdmissionProblem(**COSTS, discount=0.2, horizon=5).cost(simulated.threshold).cost) < 4 * simulated.error < 10
+    assert (
+        abs(simulated.cost - AdmissionProblem(**COSTS, discount=0.2, horizon=5).cost(simulated.threshold).cost)
+        < 4 * simulated.error
+        < 10
+    )
 
 
-@pytest.mark.parametrize("timing", [{}, {"horizon": 2, "start": "empty"}, {"discount": 0.5}, {"discount": 0.5, "horizon": 3, "start": "stationary"}])
+@pytest.mark.parametrize(
+    "timing",
+    [{}, {"horizon": 2, "start": "empty"}, {"discount": 0.5}, {"discount": 0.5, "horizon": 3, "start": "stationary"}],
+)
 @pytest.mark.parametrize("arrival", [30, 60, 90])
 @pytest.mark.parametrize("rejection", [0, 0.1, 3.1])
 def test_the_threshold_is_the_least_costly(timing, arrival, rejection):
@@ -26,7 +33,9 @@ def test_the_threshold_is_the_least_costly(timing, arrival, rejection):
 def test_thresholds_in_the_thousands_and_never_rejecting():
     even = admission_threshold(arrival=60, service=60, holding=0.001, rejection=75)
     assert even.threshold == 2999  # the greatest K with K (K + 1) / 2 ≤ R μ / B
-    assert admission_threshold(**COSTS | {"rejection": 3000.05}).threshold == 3005  # about (1 − ρ) R μ / B + ρ / (1 − ρ)
+    assert (
+        admission_threshold(**COSTS | {"rejection": 3000.05}).threshold == 3005
+    )  # about (1 − ρ) R μ / B + ρ / (1 − ρ)
     assert admission_threshold(**COSTS | {"rejection": 60}, discount=0.2).never_reject
     assert admission_threshold(**COSTS | {"holding": 0}, horizon=5).threshold is None
 
@@ -48,10 +57,15 @@ def test_closed_forms():
 
 
 def test_clocks_with_any_lifetime():
-    queue = {"enabled": lambda n: ["arrive", "leave"][: 1 + (n > 0)], "transition": lambda n, event: n + (1 if event == "arrive" else -1)}
+    queue = {
+        "enabled": lambda n: ["arrive", "leave"][: 1 + (n > 0)],
+        "transition": lambda n, event: n + (1 if event == "arrive" else -1),
+    }
     fixed = ls.queues.simulate_events(0, **queue, lifetimes={"arrive": lambda _: 2, "leave": lambda _: 3}, horizon=7)
     assert (fixed.times.tolist(), fixed.states.tolist()) == ([0, 2, 4, 5, 6], [0, 1, 2, 1, 2])
-    shares = ls.queues.simulate_events(0, **queue, lifetimes={"arrive": 0.5, "leave": lambda _: 1}, horizon=40_000).time_in_state()
+    shares = ls.queues.simulate_events(
+        0, **queue, lifetimes={"arrive": 0.5, "leave": lambda _: 1}, horizon=40_000
+    ).time_in_state()
     assert shares @ np.arange(len(shares)) == pytest.approx(0.75, abs=0.04)  # M/D/1, by Pollaczek and Khinchine
     gaps = np.diff(ls.queues.poisson_process(4, 10_000))
     assert (gaps.mean(), gaps.std()) == pytest.approx((0.25, 0.25), rel=0.03)
@@ -59,5 +73,7 @@ def test_clocks_with_any_lifetime():
 
 def test_modular_analysis_cuts_the_queue_at_its_threshold():
     robot = ls.continuous_grid(["S.G"], {"G": "goal"}, rate=100, slip_rate=10)
-    analysis = ls.queues.modular_analysis("GF p", robot, AdmissionProblem(**COSTS), labels=lambda k: {"p": f"goal & length = {k}"}, steps=50_000)
+    analysis = ls.queues.modular_analysis(
+        "GF p", robot, AdmissionProblem(**COSTS), labels=lambda k: {"p": f"goal & length = {k}"}, steps=50_000
+    )
     assert (analysis.admission.threshold, analysis.model.num_states, analysis.learned.probability) == (8, 27, 1)
