@@ -36,19 +36,20 @@ system = ls.System(
     regions={"goal": [(0.4, 1), None, None, None], "safe": [(-1, 1), None, (-TILT, TILT), None]},
 )
 
+# An accepting discount is the ζ-sink in expectation, without the noise of sampling it.
 # The policy is learned with no deadline, which keeps time out of its memory, and is then held to the deadline.
 steps = round(4e7 * arguments.scale)
 learned = ls.learn(
     "F goal & G safe",
     system.quantize([0.2, 0.2, 0.015, 0.15], mode="trajectory"),
-    method="zeta",
+    method="two-discount",
     discount=0.998,
     initial_value=0.0,  # optimism would steer towards the cells that were seldom visited
     episode_steps=600,
     curriculum=[
-        ls.Stage(steps=steps, regions={"goal": [(-1, 1), None, None, None]}, zeta=0.95),
-        ls.Stage(steps=steps, regions={"goal": [(0.01, 1), None, None, None]}, zeta=0.98),
-        ls.Stage(steps=6 * steps, zeta=0.99),
+        ls.Stage(steps=steps, regions={"goal": [(-1, 1), None, None, None]}, accepting_discount=0.95),
+        ls.Stage(steps=steps, regions={"goal": [(0.01, 1), None, None, None]}, accepting_discount=0.98),
+        ls.Stage(steps=6 * steps, accepting_discount=0.99),
     ],
     verify=False,
 )

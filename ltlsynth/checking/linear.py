@@ -1,46 +1,119 @@
-"""The value of the current policy on one component, by a sparse solve: the cure for slow mixing."""
+"""The value of the current policy on one component, by a direct solve: the cure for slow mixing.
+
+Sparse LU is quick, but loses as many digits as the expected time to leave the component has. Where that is too many,
+states are eliminated in a band without any subtraction (Grassmann, Taksar and Heyman 1985), which loses none.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ltlsynth.arrays import Array, entries, owners
 from ltlsynth.checking.iteration import Sweep
 from ltlsynth.graphs.graph import Graph
+from ltlsynth.jit import kernel
+
+_MOST_STEPS = 1e12
+_MAX_BAND_CELLS = 300_000_000
 
 
-def solve_component(graph: Graph, sweep: Sweep, nodes: Array) -> None:
-    """Raise the values of ``nodes`` to what their choices achieve, less a bound on the error of the solve."""
-    from scipy.sparse import csc_array
-    from scipy.sparse.linalg import splu
+class _Chain(NamedTuple):
+    """The branches of a component's states under the policy, without self-loops."""
 
-    nodes, forward, value = np.sort(nodes), graph.forward, sweep.value
+    size: int
+    row: Array
+    column: Array
+    inside: Array  # whether the branch stays in the component; ``column`` means nothing otherwise
+    chance: Array
+    outside: Array  # the value where it leads
+
+
+def solve_component(graph: Graph, sweep: Sweep, nodes: Array) -> bool:
+    """Raise the values of ``nodes`` to what their choices achieve, less a bound on the error. False if it cannot."""
+    nodes, forward = np.sort(nodes), graph.forward
     choices = sweep.choice[nodes]
     branches, starts = entries(forward.branch_start, choices)
-    row = owners(starts)
-    target = forward.target[branches]
+    row, target = owners(starts), forward.target[branches]
     chance = sweep.probability[branches - forward.branch_start[choices][row] + forward.weight_start[choices][row]]
     chance = np.where(target == nodes[row], 0.0, chance)
-    chance /= np.bincount(row, chance)[row]
     column = np.searchsorted(nodes, target).clip(max=len(nodes) - 1)
-    inside, diagonal = nodes[column] == target, np.arange(len(nodes))
-    weights = np.append(np.ones(len(nodes)), -chance[inside])
-    matrix = csc_array((weights, (np.append(diagonal, row[inside]), np.append(diagonal, column[inside]))))
+    chain = _Chain(
+        len(nodes), row, column, nodes[column] == target, chance / np.bincount(row, chance)[row], sweep.value[target]
+    )
+    solved = _by_factoring(chain, sweep.value[nodes])
+    solved = _by_elimination(chain) if solved is None else solved
+    if solved is None:
+        return False
+    sweep.value[nodes] = np.clip(solved, sweep.value[nodes], 1.0)
+    sweep.stale[:] = True
+    return True
+
+
+def _by_factoring(chain: _Chain, current: Array) -> Array | None:
+    from scipy.sparse import csc_array, identity
+    from scipy.sparse.linalg import splu
+
+    size, row, column, inside, chance, outside = chain
+    moves = csc_array((chance[inside], (row[inside], column[inside])), shape=(size, size))
     try:
-        factors = splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+        options = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0.0, "options": {"SymmetricMode": True}}
+        solve = splu(identity(size, format="csc") - moves, **options).solve
     except RuntimeError:  # singular in floating point
-        return
-    outside, current = value[target], value[nodes]
+        return None
+    steps = solve(np.ones(size))
+    if not (steps.min() > 0.5 and steps.max() < _MOST_STEPS):
+        return None
 
     def residual(base: Array, correction: Array) -> Array:
         """The gains at ``base + correction``, without the rounding of that sum."""
         rise = np.where(inside, base[column], outside) - base[row]
         return np.bincount(row, chance * (rise + (np.where(inside, correction[column], 0.0) - correction[row])))
 
-    correction = np.zeros(len(nodes))
+    correction = np.zeros(size)
     for _ in range(4):
         current = current + correction
-        correction = factors.solve(residual(current, 0.0 * correction))
-    error = factors.solve(np.abs(residual(current, correction)))
-    steps = factors.solve(np.ones(len(nodes)))
-    if np.isfinite(error).all() and steps.min() > 0.5 and steps.max() < 1e15:
-        value[nodes] = np.clip(current + (correction - 2.0 * error), value[nodes], 1.0)
-        sweep.stale[sweep.order] = True
+        correction = solve(residual(current, 0.0 * correction))
+    return current + (correction - 2.0 * solve(np.abs(residual(current, correction))))
+
+
+def _by_elimination(chain: _Chain) -> Array | None:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    size, row, column, inside, chance, outside = chain
+    pattern = csr_array(
+        (np.ones(inside.sum()), (row[inside].astype(np.int32), column[inside].astype(np.int32))), shape=(size, size)
+    )
+    place = np.argsort(reverse_cuthill_mckee(pattern, symmetric_mode=False))
+    source, offset = place[row[inside]], place[column[inside]] - place[row[inside]]
+    width = int(np.abs(offset).max(initial=0))
+    if size * (2 * width + 1) > _MAX_BAND_CELLS:
+        return None
+    band = np.zeros((size, 2 * width + 1))
+    np.add.at(band, (source, width + offset), chance[inside])
+    leaving, value = (np.bincount(place[row], weights * ~inside, size) for weights in (chance, chance * outside))
+    _eliminate(band, leaving, value)
+    return value[place] * (1 - 1e-12) if np.isfinite(value).all() else None
+
+
+@kernel
+def _eliminate(band: Array, leaving: Array, value: Array) -> None:
+    """``band[i, width + j − i]`` is the chance from i to j. ``value`` holds what leaving earns, and then the answer."""
+    size, width = len(band), band.shape[1] // 2
+    for state in range(size):
+        reach, total = min(width, size - 1 - state), leaving[state]
+        for ahead in range(width + 1, width + 1 + reach):
+            total += band[state, ahead]
+        leaving[state], value[state] = leaving[state] / total, value[state] / total
+        for ahead in range(width + 1, width + 1 + reach):
+            band[state, ahead] /= total
+        for later in range(1, reach + 1):
+            through = band[state + later, width - later]
+            if through:
+                for ahead in range(width + 1, width + 1 + reach):
+                    band[state + later, ahead - later] += through * band[state, ahead]
+                leaving[state + later] += through * leaving[state]
+                value[state + later] += through * value[state]
+    for state in range(size - 1, -1, -1):
+        for step in range(1, min(width, size - 1 - state) + 1):
+            value[state] += band[state, width + step] * value[state + step]

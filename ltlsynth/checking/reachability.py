@@ -6,6 +6,8 @@ or not. It is found by guessing a little above the lower bound and repairing the
 to the rounding of single backups in double precision.
 """
 
+import itertools
+
 import numpy as np
 
 from ltlsynth.arrays import Array
@@ -19,6 +21,8 @@ from ltlsynth.graphs.graph import NONE, Graph
 GAP = 1e-6
 _ATTEMPTS = ((1e-10, 4e-10), (1e-12, 1e-12), (1e-14, 1e-14), (0.0, 1e-16))  # tolerance, step of the repair
 _MAX_SOLVES = 200
+_ROOMY = 20_000  # nodes of a component up to which those settings need no tightening
+_BATCH = 50  # smaller components are solved together
 
 
 class Reachability:
@@ -41,16 +45,20 @@ class Reachability:
 
     def bounds(self, probability: Array) -> tuple[Sweep, Array]:
         """A lower bound with its choices, and an upper bound at most ``GAP`` above it."""
-        sweep = self.lower(probability, _ATTEMPTS[0][0])
+        care = min(_ROOMY / np.diff(self.starts).max(initial=1), 1.0)  # errors add up along longer runs
+        sweep = self.lower(probability, _ATTEMPTS[0][0] * care)
         for attempt, (tolerance, step) in enumerate(_ATTEMPTS):
             if attempt:
+                solved = sweep.choice.copy() if attempt > 1 and self._solve_cycles(sweep) else np.zeros(0)
                 sweep.stale[:] = True
-                self._converge(sweep, tolerance)
-            if (upper := self._repaired_guess(sweep, step)) is not None:
+                self._converge(sweep, tolerance * care)
+                if np.array_equal(solved, sweep.choice) and (upper := self._unbeaten_guess(sweep)) is not None:
+                    return sweep, upper
+            if (upper := self._repaired_guess(sweep, step * care**0.5)) is not None:
                 return sweep, upper
         raise LtlSynthError(
-            f"the bounds cannot be brought within {GAP:g} in double precision: some runs of this model take more than "
-            "1e15 steps to be decided"
+            f"the bounds cannot be brought within {GAP:g} in double precision: some runs of this model take "
+            "astronomically many steps to be decided"
         )
 
     def _converge(self, sweep: Sweep, tolerance: float) -> None:
@@ -62,16 +70,29 @@ class Reachability:
                 return
             component, rounds = stuck, rounds + 1 if stuck == component else 1
             nodes = sweep.order[self.starts[stuck] : self.starts[stuck + 1]]
-            if rounds > _MAX_SOLVES:
+            if rounds > _MAX_SOLVES or not solve_component(graph, sweep, nodes):
                 component, rounds = stuck + 1, 0
-            else:
-                solve_component(graph, sweep, nodes)
 
-    def _repaired_guess(self, sweep: Sweep, step: float) -> Array | None:
+    def _solve_cycles(self, sweep: Sweep) -> bool:
+        """Gains too small to see may add up. So evaluate the policy directly, a run of components at a time."""
+        large = np.flatnonzero(np.diff(self.starts) > _BATCH)
+        cuts = np.unique(np.concatenate([self.starts[large], self.starts[large + 1], self.starts[[0, -1]]]))
+        return all(
+            solve_component(self.graph, sweep, sweep.order[begin:end]) for begin, end in itertools.pairwise(cuts)
+        )
+
+    def _unbeaten_guess(self, sweep: Sweep) -> Array | None:
+        """The guess, if no other choice raises it. A solved policy's own cannot, and rechecking it only adds noise."""
+        others = self.enabled.copy()
+        others[sweep.choice[self.order]] = False
+        return self._repaired_guess(sweep._replace(enabled=others), 1e-16, may_rise=False)
+
+    def _repaired_guess(self, sweep: Sweep, step: float, *, may_rise: bool = True) -> Array | None:
         lower, upper = sweep.value, sweep.value.copy()
         undecided = lower[self.order]
         # The concave term leaves slack wherever the successors' values differ, which absorbs what is left to gain.
         upper[self.order] = np.minimum(undecided + GAP * (0.1 + undecided * (1 - undecided)), 1.0)
         guess = sweep._replace(value=upper, choice=sweep.choice.copy(), stale=np.ones(self.graph.nodes, bool))
-        outcome = iterate(self.graph.forward, guess, 0, 4.0, 0.0, step, lower + 0.99 * GAP)
+        cap = lower + 0.99 * GAP if may_rise else upper.copy()
+        outcome = iterate(self.graph.forward, guess, 0, 4.0, 0.0, step, cap)
         return upper if outcome == len(self.starts) - 1 else None

@@ -23,7 +23,7 @@ from ltlsynth.product.arena import ROOT
 from ltlsynth.product.product import Strategy
 
 MISS_CHANCE = 0.01  # of an outcome with the least probability, at a pair tried enough
-CHALLENGES = 12
+CHALLENGES = (12, 150)  # the fewest, on large models, and the most
 _GROWTH = 2.0  # of the samples between two plans
 _OWN_PRIORITY = 1024.0  # of the policy's own pairs, once it seems so good that no others can matter
 _SURVEY = Strategy.blank(0, 0)
@@ -47,7 +47,7 @@ class AutoLearner(Learner):
         self._plan: Plan | None = None
         self._rival: Array | None = None  # the choices of a policy that may be better
         self._priority, self._score, self._value = np.zeros(0), np.zeros(0), np.zeros(0)
-        self._order, self._discount = np.zeros(1, np.int64), 0.9
+        self._order, self._discount, self._surveys = np.zeros(1, np.int64), 0.9, 0
         self._start, self._supported = 0, False
         self._make_room()
 
@@ -138,7 +138,10 @@ class AutoLearner(Learner):
             outcomes = self._counts.outcome[: self._counts.used[0]]
             states = outcomes[:, PAIR] // self.source.width
             self._order = states[np.sort(np.unique(states, return_index=True)[1])].astype(np.int64)
-            self._discount = 1 - 1 / (10 + 4 * math.sqrt(len(self._order)))
+            # Mostly look as far as a grid of this size is wide, and now and then as far as a corridor is long.
+            self._surveys += 1
+            distance = len(self._order) if self._surveys % 3 == 0 else math.sqrt(len(self._order))
+            self._discount = 1 - 1 / (10 + 4 * distance)
             exploration.replan(self.source.world, self._counts, self._curiosity(), self._order, 20)
             stretch = max(
                 self.steps // 16, 50 if self.total or self.source.is_slow else 2_500, len(self._walkers.memory)
@@ -168,7 +171,8 @@ class AutoLearner(Learner):
         self._supported, self._rival = plan.is_supported(self._enough(), margin), None
         if plan.is_hopeless or plan.region.nodes[plan.product.root]:
             return self._supported
-        for _ in range(CHALLENGES if self._supported else 1):
+        challenges = int(np.clip(100_000 // len(plan.product.graph.forward.target), *CHALLENGES))
+        for _ in range(challenges if self._supported else 1):
             regret, self._rival = plan.challenge(self._random)
             if regret > margin:
                 return False

@@ -108,7 +108,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sarsa": {"rule": "sarsa", "counterfactual": False},
     "two-discount": {"discount": 0.9999, "accepting_discount": 0.99},
     "zeta": {"reward": "zeta", "discount": 0.9999},
-    "average": {"reward": "average", "rule": "differential", "resets": False, "initial_value": 0.0},
+    "average": {"reward": "average", "rule": "differential", "resets": False, "initial_value": 0.0, "exploration": 0.9},
     "environment": {**_THESIS, "reward": "environment", "environment_weight": 1.0},
     "marked": {**_THESIS, "reward": "marked"},
     "frontier": {**_THESIS, "reward": "frontier", "forbidden_reward": 0.0},

@@ -150,7 +150,7 @@ class QLearner(Learner):
         method, late = self.method, 1.0 if self._is_polishing else min(self._stage / (STAGES - 1), 1.0)
         rise = min(2 * late, 1.0)
         rate = 0.3 * (0.002 / 0.3) ** max((late - 0.3) / 0.7, 0.0)
-        discount, accepting = 1 - 0.01 * 0.005**rise, 1 - 0.1 * 0.05**rise
+        discount, accepting = 1 - 0.01 * 0.05**rise, 1 - 0.1 * 0.15**rise
         if method.reward == "average":
             rate = 0.3 * 0.1**late
         return (

@@ -72,6 +72,19 @@ class Cells:
             raise ModelError(f"a state is {self.dimension} real numbers, not {state!r}") from None
         return number
 
+    def interior_number(self, state: Any) -> int | None:
+        """The cell of a state that is on no edge, and None for any other value. Regions are constant within cells."""
+        values, number = state.tolist() if type(state) is np.ndarray else state, 0
+        try:
+            for value, (low, high, size, inner) in zip(values, self._axes, strict=True):
+                index = bisect.bisect_right(inner, value)
+                if not low < value < high or (index and inner[index - 1] == value):
+                    return None
+                number = number * size + index
+        except (TypeError, ValueError):
+            return None
+        return number
+
     def numbers(self, states: Array) -> Array:
         """The cell of each row of states."""
         number, inside = np.zeros(len(states), np.int64), np.ones(len(states), bool)

@@ -1,5 +1,6 @@
 """A policy with its memory, for deployment."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ltlsynth.logic.semantics import Labels
@@ -8,10 +9,11 @@ from ltlsynth.logic.semantics import Labels
 class Controller:
     """Call ``reset`` before each run, then ``act`` on every observation, the first too."""
 
-    __slots__ = ("_moves", "memory", "policy")
+    __slots__ = ("_cell", "_moves", "memory", "policy")
 
-    def __init__(self, policy: Any) -> None:
-        self.policy = policy
+    def __init__(self, policy: Any, cell: Callable[[Any], int | None] | None = None) -> None:
+        """``cell`` names the observations on which the policy acts alike, so that their moves are worked out once."""
+        self.policy, self._cell = policy, cell
         self.memory: int | None = None
         self._moves: dict[tuple[Any, ...], tuple[int, Any]] = {}
 
@@ -21,13 +23,14 @@ class Controller:
 
     def act(self, observation: Any, labels: Labels = None) -> Any:
         """Read an observation, and return the action's index."""
-        key = (self.memory, observation) if labels is None else (self.memory, observation, _frozen(labels))
+        seen = self._cell(observation) if self._cell else observation
+        key = (self.memory, seen) if labels is None else (self.memory, seen, _frozen(labels))
         try:
             self.memory, action = self._moves[key]
-        except KeyError:
-            self.memory, action = self._moves[key] = self._move(observation, labels)
-        except TypeError:  # an array is no key
-            self.memory, action = self._move(observation, labels)
+        except (KeyError, TypeError) as miss:
+            self.memory, action = move = self._move(observation, labels)
+            if isinstance(miss, KeyError) and seen is not None:  # an array is no key
+                self._moves[key] = move
         return action
 
     def _move(self, observation: Any, labels: Labels) -> tuple[int, Any]:

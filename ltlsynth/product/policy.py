@@ -13,7 +13,7 @@ from ltlsynth.logic.semantics import Labels
 from ltlsynth.models.mdp import MDP
 from ltlsynth.product.controller import Controller
 from ltlsynth.product.neural import NeuralPolicy
-from ltlsynth.product.observers import UNSEEN
+from ltlsynth.product.observers import UNSEEN, Quantised
 from ltlsynth.product.shield import Shield
 from ltlsynth.product.storage import Stored, load, store
 from ltlsynth.product.tracker import Tracker
@@ -63,7 +63,8 @@ class Policy:
 
     def controller(self) -> Controller:
         """An agent that keeps the memory for you."""
-        return Controller(self)
+        observer = self.tracker.observer
+        return Controller(self, observer.cells.interior_number if isinstance(observer, Quantised) else None)
 
     def table(self, model: MDP) -> str:
         """The actions that it takes on a finite model, as text."""

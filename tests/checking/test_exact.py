@@ -75,10 +75,19 @@ def test_a_fair_walk_mixes_slowly_and_is_still_solved(length):
     assert result.lower - 1e-12 <= 0.2 <= result.upper <= result.lower + 1e-6
 
 
-@pytest.mark.parametrize("rare", [1e-6, 1e-12])
+@pytest.mark.parametrize("rare", [1e-6, 1e-12, 1e-25])
 def test_rare_exits_from_a_cycle(rare):
     cycle = model([[{1: 1 - rare, 2: rare}], [{0: 1 - 3 * rare, 3: 3 * rare}], [2], [3]], goal=[2])
     assert ls.check("F goal", cycle).probability == pytest.approx(1 / (4 - 3 * rare), abs=1e-6)
+
+
+def test_a_well_that_takes_astronomically_long_to_leave():
+    well = model(
+        [[0]] + [[{s - 1: 0.1 + 0.8 * (s > 40), s + 1: 0.9 - 0.8 * (s > 40)}] for s in range(1, 81)] + [[81]],
+        40,
+        goal=[81],
+    )
+    assert ls.check("F goal", well).probability == pytest.approx(0.5, abs=1e-6)
 
 
 def test_a_grid_full_of_near_end_components():

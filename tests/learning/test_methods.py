@@ -115,14 +115,14 @@ def test_dfa_distance_shaping_pays_for_progress():
 @pytest.mark.parametrize(
     "hint",
     [
-        {"potential": ls.Manhattan(cells=[(0, 11), (11, 0)])},
-        {"potential": ls.Manhattan(cells=[(0, 11), (11, 0)], ordered=False)},
+        {"potential": ls.Manhattan(cells=[(0, 11), (11, 11)])},
+        {"potential": ls.Manhattan(cells=[(0, 11), (11, 11)], ordered=False)},
         {"advice": ls.Advice(weight=0.9)},
     ],
     ids=["sequence", "set", "advice"],
 )
 def test_hints_find_a_goal_that_blind_search_misses(hint):
-    field = ls.grid(["S" + "." * 10 + "a", *["." * 12] * 10, "G" + "." * 11], GOAL | {"a": "a"})
+    field = ls.grid(["S" + "." * 10 + "a", *["." * 12] * 10, "." * 11 + "G"], GOAL | {"a": "a"})
     options = {
         "method": "marked",
         "episodes": 1500,

@@ -81,7 +81,8 @@ def test_files_of_format_1_still_open():
     assert ls.check(
         "F goal", lake(), policy=ls.load_policy(SAVED / "shielded-policy-1.zip")
     ).probability == pytest.approx(0.34112, abs=1e-5)
-    assert ls.load_policy(SAVED / "quantised-policy-1.zip").controller().act([2.0]) == 1
+    agent = ls.load_policy(SAVED / "quantised-policy-1.zip").controller()
+    assert [agent.act([density]) for density in (10.0, 2.0)] == [0, 1]
     assert ls.load_policy(SAVED / "neural-policy-1.zip").controller().act(0) == 1
 
 
