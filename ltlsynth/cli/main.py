@@ -61,7 +61,7 @@ def learn(
     settings |= {"shield": shield and ls.load_shield(shield), **inputs.assignments(option)}
     with progress.reporting("learning") as report:
         result = ls.learn(formula, world, progress=lambda done: report(*done), **settings)
-    printing.result(result, world, output=output, plot=plot, show=show, json=json)
+    printing.result(result, formula, world, output=output, plot=plot, show=show, json=json)
     if result.stopped == "interrupted":
         raise typer.Exit(130)
 
@@ -92,7 +92,7 @@ def check(
         result = ls.check(
             formula, world, direction=direction, policy=policy and ls.load_policy(policy), explain=True, seed=seed
         )
-        printing.result(result, world, output=output, plot=plot, show=show, json=json)
+        printing.result(result, formula, world, output=output, plot=plot, show=show, json=json)
 
 
 @app.command()

@@ -16,7 +16,7 @@ from ltlsynth.product.simulation import Run, draw_map
 _WIDEST_MAP = 100
 
 
-def result(outcome: Any, model: Any, *, output: Path | None, plot: Path | None, show: bool, json: bool) -> None:
+def result(outcome: Any, formula: str, model: Any, *, output: Path | None, plot: Path | None, show: bool, json: bool) -> None:
     """A result of learn or check. The policy is saved first, so that nothing can lose it."""
     model = resolve_model(model)
     if output:
@@ -31,7 +31,7 @@ def result(outcome: Any, model: Any, *, output: Path | None, plot: Path | None, 
     if plot:
         from ltlsynth.plotting import policy_figure, save_figure
 
-        save_figure(policy_figure(outcome.policy, model, outcome.formula), plot)
+        save_figure(policy_figure(outcome.policy, model, formula), plot)
 
 
 def _result_rows(outcome: Any) -> list[tuple[str, str]]:

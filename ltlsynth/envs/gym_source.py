@@ -59,7 +59,7 @@ def discrete_actions(env: Any) -> range:
 class GymSource(Source):
     """A state is an observation, together with the shield's memory if there is one. Labels belong to steps."""
 
-    is_slow = True
+    is_slow = is_shared = True
 
     def __init__(
         self, model: Any, labeller: Labeller, atoms: tuple[str, ...], shield: Shield | None, seed: int

@@ -22,6 +22,7 @@ class Source(ABC):
     offered: Array  # [state] uint32: the number of actions before any shield withheld some
     more_letters = False
     is_shielded = False
+    is_shared = False  # whether others may have stepped it since the learner last did
     is_slow = False  # whether a sample costs microseconds rather than nanoseconds
     is_markov = True  # whether the next sample depends on nothing but the state and the action
     fixed_agents: int | None = None  # the number of agents, if the learner cannot choose it

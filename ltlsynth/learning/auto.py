@@ -64,6 +64,11 @@ class AutoLearner(Learner):
     def allow(self, steps: int | None) -> None:
         self._start, self.total = self.steps, None if steps is None else self.steps + steps
 
+    def abandon_episodes(self) -> None:
+        walkers = self._walkers
+        walkers.batch.state[:], walkers.batch.action[:], walkers.memory[:] = ROOT, 0, self.tables.initial
+        walkers.left[:], walkers.clock[exploration.PENDING] = 16, 0
+
     def advance(self) -> None:
         pairs, limit = self._pairs_met(), self.total
         if limit is None:
@@ -149,9 +154,7 @@ class AutoLearner(Learner):
             self._collect(_SURVEY, min(goal, self.steps + stretch))
 
     def _follow(self, strategy: Strategy, goal: int) -> None:
-        walkers = self._walkers
-        walkers.batch.state[:], walkers.batch.action[:], walkers.memory[:] = ROOT, 0, self.tables.initial
-        walkers.left[:] = 16
+        self.abandon_episodes()
         self._collect(strategy, goal)
 
     def _replanned(self) -> Plan:

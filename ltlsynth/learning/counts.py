@@ -7,59 +7,84 @@ import numpy as np
 
 from ltlsynth.arrays import Array, offsets, owners
 from ltlsynth.envs.source import grown
-from ltlsynth.jit import helper
+from ltlsynth.jit import helper, kernel
 from ltlsynth.product.arena import Arena
+from ltlsynth.splitmix import mix
 
 END = -1
+_SHORT = 8
 TARGET, COLUMN, NEXT, PAIR = range(4)  # the fields of Counts.outcome
 
 
 class Counts(NamedTuple):
-    """For each pair (state × width + action), a linked list of the outcomes seen."""
+    """For each pair (state × width + action), a linked list of the outcomes seen. A hash table serves long lists."""
 
     visits: Array  # [pair] int64
     head: Array  # [pair] int32
     outcome: Array  # [entry, 4] int32
     seen: Array  # [entry] int64
+    table: Array  # [slot] int32: an entry, or END
     used: Array  # [1] int64
 
     @classmethod
     def empty(cls) -> "Counts":
         """No samples yet."""
-        return cls(
-            np.zeros(0, np.int64),
-            np.zeros(0, np.int32),
-            np.zeros((0, 4), np.int32),
-            np.zeros(0, np.int64),
-            np.zeros(1, np.int64),
-        )
+        wide, narrow = np.zeros(0, np.int64), np.zeros(0, np.int32)
+        return cls(wide, narrow, np.zeros((0, 4), np.int32), wide, narrow, np.zeros(1, np.int64))
 
     def with_room(self, pairs: int, spare: int) -> "Counts":
         """The same counts, with room for that many pairs and that many more outcomes."""
-        size = len(self.seen) if self.used[0] + spare < len(self.seen) else 2 * (int(self.used[0]) + spare) + 1024
-        return Counts(
-            grown(self.visits, pairs),
-            grown(self.head, pairs, END),
-            grown(self.outcome, size),
-            grown(self.seen, size),
-            self.used,
-        )
+        counts = self._replace(visits=grown(self.visits, pairs), head=grown(self.head, pairs, END))
+        if self.used[0] + spare >= len(self.seen):
+            size = 2 * (int(self.used[0]) + spare) + 1024
+            table = np.full(2 << size.bit_length(), END, np.int32)
+            counts = counts._replace(outcome=grown(self.outcome, size), seen=grown(self.seen, size), table=table)
+            _rehash(counts)
+        return counts
 
 
 @helper
-def record(counts: Counts, pair: int, target: int, column: int) -> None:
-    """Count one sample."""
+def _slot(counts: Counts, pair: int, target: int, column: int) -> np.int64:
+    """Where an outcome is, or would be, in the hash table."""
+    slot = np.int64(mix(np.uint64((pair << 32) ^ (column << 20) ^ target)) & np.uint64(len(counts.table) - 1))
+    while counts.table[slot] != END:
+        entry = counts.table[slot]
+        if counts.outcome[entry, PAIR] == pair and _matches(counts, entry, target, column):
+            break
+        slot = (slot + 1) & (len(counts.table) - 1)
+    return slot
+
+
+@helper
+def _matches(counts: Counts, entry: int, target: int, column: int) -> bool:
+    return counts.outcome[entry, TARGET] == target and counts.outcome[entry, COLUMN] == column
+
+
+@kernel
+def _rehash(counts: Counts) -> None:
+    for entry in range(counts.used[0]):
+        pair, target, column = counts.outcome[entry, PAIR], counts.outcome[entry, TARGET], counts.outcome[entry, COLUMN]
+        counts.table[_slot(counts, np.int64(pair), np.int64(target), np.int64(column))] = entry
+
+
+@helper
+def record(counts: Counts, pair: int, target: int, column: int) -> bool:
+    """Count one sample. Returns whether it was far down a long list."""
     counts.visits[pair] += 1
-    entry = counts.head[pair]
-    while entry != END and (counts.outcome[entry, TARGET] != target or counts.outcome[entry, COLUMN] != column):
-        entry = counts.outcome[entry, NEXT]
-    if entry == END:
-        entry = np.int32(counts.used[0])
-        counts.used[0] += 1
-        counts.outcome[entry, TARGET], counts.outcome[entry, COLUMN] = target, column
-        counts.outcome[entry, NEXT], counts.outcome[entry, PAIR] = counts.head[pair], pair
-        counts.head[pair] = entry
+    entry, walked = counts.head[pair], 0
+    while entry != END and walked < _SHORT and not _matches(counts, entry, target, column):
+        entry, walked = counts.outcome[entry, NEXT], walked + 1
+    if entry == END or walked == _SHORT:
+        slot = _slot(counts, pair, np.int64(target), np.int64(column))
+        entry = counts.table[slot]
+        if entry == END:
+            entry = np.int32(counts.used[0])
+            counts.used[0] += 1
+            counts.outcome[entry, TARGET], counts.outcome[entry, COLUMN] = target, column
+            counts.outcome[entry, NEXT], counts.outcome[entry, PAIR] = counts.head[pair], pair
+            counts.head[pair] = counts.table[slot] = entry
     counts.seen[entry] += 1
+    return walked == _SHORT
 
 
 @dataclass(frozen=True, eq=False)

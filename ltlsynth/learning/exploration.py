@@ -118,7 +118,7 @@ def collect(
                 continue
             state, target, column = batch.state[agent], batch.target[agent], batch.column[agent]
             pair = np.int64(state) * world.width + batch.action[agent]
-            record(counts, pair, target, column)
+            is_long = record(counts, pair, target, column)
             memory = int(route.successor[walkers.memory[agent], column])
             done = column & 1 == 1 or batch.signal[agent] != GO_ON
             if follows:
@@ -130,7 +130,8 @@ def collect(
                     action = route.strategy.action[target, memory]
                 action = action if action >= 0 else _least_tried(world, counts, target)
             else:
-                curiosity.score[pair] = _score(counts, curiosity, state, pair)
+                if not is_long or counts.visits[pair] & 31 == 31:
+                    curiosity.score[pair] = _score(counts, curiosity, state, pair)
                 _best(world, curiosity, state)
                 action = _best(world, curiosity, target)
                 done |= state != ROOT and curiosity.value[target] <= curiosity.discount * curiosity.value[ROOT]

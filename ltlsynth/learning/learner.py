@@ -73,6 +73,10 @@ class Learner(ABC):
         """Grant that many more samples, or the learner's own default."""
 
     @abstractmethod
+    def abandon_episodes(self) -> None:
+        """Make every agent start with a reset."""
+
+    @abstractmethod
     def advance(self) -> None:
         """Learn for a short while; set ``stopped`` when done."""
 
@@ -84,6 +88,8 @@ class Learner(ABC):
         """Learn until done. Ctrl-C stops early, and keeps what was learned."""
         self.stopped, self.interrupted = None, False
         self.source.attend()
+        if self.source.is_shared:
+            self.abandon_episodes()
         self.allow(steps)
         with self._catching_interrupt():
             try:

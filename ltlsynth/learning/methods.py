@@ -9,7 +9,16 @@ from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.files import validated
 
 
-class _Options(BaseModel):
+class _Checked(type(BaseModel)):  # type: ignore[misc]
+    """Makes a bad argument raise our error rather than pydantic's."""
+
+    def __call__(cls, *unnamed: Any, **options: Any) -> Any:
+        if unnamed:
+            raise LtlSynthError(f"{cls.__name__} takes keywords only: {', '.join(cls.model_fields)}")
+        return validated(cls, options, cls.__name__)  # type: ignore[arg-type]
+
+
+class _Options(BaseModel, metaclass=_Checked):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 

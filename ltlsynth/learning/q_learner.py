@@ -18,6 +18,7 @@ from ltlsynth.learning.learner import History, Learner
 from ltlsynth.learning.loop import Extras, Pace, Replay, Team
 from ltlsynth.learning.methods import Decay, Method
 from ltlsynth.learning.schemes import lower_method
+from ltlsynth.product.arena import ROOT
 from ltlsynth.product.product import Strategy, require_pairs
 
 AGENTS = 64
@@ -89,6 +90,12 @@ class QLearner(Learner):
             self._teams = [
                 self._team(agents, stream) for stream in np.random.SeedSequence(self._seed).spawn(self._threads)
             ]
+            self.abandon_episodes()
+
+    def abandon_episodes(self) -> None:
+        for team in self._teams:
+            team.batch.state[:], team.batch.action[:], team.clock[[loop.PENDING, loop.TRACED]] = ROOT, 0, 0
+            team.memory[:], team.left[:] = min(self.tables.initial, self.lowered.rows - 1), self._episode_lengths()[0]
 
     def restart_schedule(self, method: Method) -> None:
         """Begin the next stage of a curriculum: keep the values, and take these settings from their start."""
@@ -168,8 +175,7 @@ class QLearner(Learner):
     def _team(self, agents: int, stream: np.random.SeedSequence) -> Team:
         batch = self.source.batch(agents)
         agents = len(batch.state)
-        memory = np.full(agents, min(self.tables.initial, self.lowered.rows - 1), np.uint32)
-        left = np.full(agents, self._episode_lengths()[0], np.int64)
+        memory, left = np.zeros(agents, np.uint32), np.zeros(agents, np.int64)
         random = stream.generate_state(16, np.uint64)  # padded, so that threads share no cache line
         return Team(batch, memory, left, np.zeros(agents, np.uint32), np.zeros(16, np.int64), np.zeros(16), random)
 

@@ -19,6 +19,8 @@ def load_model(path: PathLike, *, constants: Mapping[str, Any] | None = None, re
     ``constants`` gives values to a PRISM or JANI model's undefined constants. ``rewards`` names its reward structure,
     if it has several.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(f"load_model takes a path, not {type(path).__name__}")
     file = Path(path)
     if file.suffix.lower() in _STORM_ENDINGS:
         mdp, exit_rates = read_with_storm(file, constants or {}, rewards)

@@ -72,7 +72,8 @@ def policy_figure(
             draw_arrows(ax, mdp, actions)
             ax.set_title(f"memory {plain(policy.tracker.names[memory])}", fontsize=9)
         figure.colorbar(image, ax=panels, label="probability from here", shrink=0.8, pad=0.02)
-    figure.suptitle(plain(textwrap.shorten(str(problem.requirement), 110)), fontsize=10)
+    title = formula if isinstance(formula, str) else str(problem.requirement)
+    figure.suptitle(plain(textwrap.shorten(title, 110)), fontsize=10)
     return figure
 
 
@@ -114,6 +115,8 @@ def _system_figure(problem: SystemProblem, policy: Any, axes: Sequence[int], nam
             figure.colorbar(drawn, ax=panels[1])
     for ax, name in zip(panels[len(panels) - len(goals) :], goals, strict=True):
         plot_arrival_times(ax, runs.arrivals[name], name)
+    for ax in panels:
+        ax.locator_params(nbins=5)
     return figure
 
 

@@ -31,8 +31,10 @@ def plot_regions(ax: Axes, system: System, axes: Sequence[int] = (0, 1)) -> None
         for box in () if callable(region) else region.clip(system.bounds[:, :1], system.bounds[:, 1:])[:, shown]:
             if len(shown) == 1:
                 ax.axhspan(*box[0], **style)
-            else:  # the outline keeps a thin region visible
-                ax.add_patch(Rectangle(box[:, 0], np.ptp(box[0]), np.ptp(box[1]), clip_on=False, **style))
+            else:  # the outline keeps a thin region visible, and small ones lie on top
+                share = np.prod(np.ptp(box, axis=1) / np.ptp(system.bounds[shown], axis=1))
+                on_top: dict[str, Any] = {"zorder": 1.5 - share, "alpha": 0.9 if share < 0.002 else 0.25}
+                ax.add_patch(Rectangle(box[:, 0], np.ptp(box[0]), np.ptp(box[1]), clip_on=False, **style | on_top))
         ax.fill([], [], label=plain(name), **style)
     ax.set(**dict(zip(("xlim", "ylim")[-len(shown) :], map(tuple, system.bounds[shown]), strict=True)))
     ax.legend(fontsize=8, loc="upper left")

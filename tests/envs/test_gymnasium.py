@@ -146,6 +146,7 @@ def test_no_violations_under_a_shield_on_the_large_lake(method):
     for guard in (None, shield):
         counted = Counting(env)
         result = ls.learn("F goal", counted, labels=labels, shield=guard, method=method, steps=30_000, runs=30)
+        result.resume(2000)  # after the fresh runs have moved the environment
         falls.append(counted.falls)
     assert falls[0] > 0 == falls[1]
     assert ls.check("G !hole", ls.MDP.from_gymnasium(env, labels=labels), policy=result.policy).probability == 1

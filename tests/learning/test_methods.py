@@ -185,3 +185,8 @@ def test_the_average_reward_says_which_assumption_fails():
         ls.learn("G !a", model([[1], [0]], a=[1]), method="average")
     with pytest.raises(ls.ModelError, match="from state 1 there is no way back to state 0"):
         ls.learn("GF a", model([[0, 1], [1]], a=[1]), method="average")
+
+
+def test_a_bad_option_value_is_our_error():
+    with pytest.raises(ls.LtlSynthError, match="did you mean 'weight'"):
+        ls.Advice(wieght=0.2)
