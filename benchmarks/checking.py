@@ -72,7 +72,7 @@ def against_storm(corpus: Path) -> str:
         ours = timed(ls.check, formula, model, direction=direction)[1]
         ours = fastest(lambda: ls.check(formula, model, direction=direction)) if ours < 1 else ours
         ratios.extend([theirs / ours] if theirs else [])
-        verdict = (seconds(theirs), f"{theirs / ours:.1f}×") if theirs else (f"over {PATIENCE} s", "")
+        verdict = (seconds(theirs), f"{theirs / ours:.2g}×") if theirs else (f"over {PATIENCE} s", "")
         rows.append((name, f"{model.num_states:,}", direction, seconds(ours), *verdict))
 
     for row in corpus_rows(corpus, "learning.tsv") + corpus_rows(corpus, "checking.tsv"):
@@ -88,6 +88,7 @@ def against_storm(corpus: Path) -> str:
                 ("max", "min"), _storm(corpus / row["model"], constants, row["formula"], ("max", "min")), strict=True
             ):
                 compare(Path(row["model"]).stem, row["formula"], model, way, theirs)
+    on_corpus = geometric_mean(ratios)
     with tempfile.TemporaryDirectory() as folder:
         grids = [
             (40, "even", IN_ORDER),
@@ -110,7 +111,8 @@ def against_storm(corpus: Path) -> str:
         "From a loaded model to a sound answer, translation included. The grids have 2% holes and slip 0.15.",
         ("model", "states", "direction", "ours", "Storm", "ratio"),
         rows,
-        f"""The geometric mean of the ratios, where Storm answers, is {geometric_mean(ratios):.1f}×. Over the
+        f"""The geometric mean of the ratios, where Storm answers, is {geometric_mean(ratios):.1f}×;
+        on the four protocols alone, {on_corpus:.1f}×. Over the
         maxima and minima of
         both corpus tables, we differ from the stored answers by at most {worst:.1e}.""",
     )

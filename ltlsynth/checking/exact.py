@@ -71,7 +71,9 @@ class Checker:
     def values(self, policy: Policy) -> Array:
         """[policy's memory, state] its probability from there, as its own runs arrive; NaN where they never do."""
         chain = under_policy(self.mdp, policy)
-        optimum = maximise(build_product(arena(chain.mdp, self.labelling.of_state[chain.origin]), self.tables))
+        optimum = maximise(
+            build_product(arena(chain.mdp, self.labelling.of_state[chain.origin]), self.tables), everywhere=True
+        )
         nodes = np.flatnonzero(optimum.product.state != ROOT)
         at = optimum.product.state[nodes] - 1
         values = np.full((policy.tracker.memories, self.mdp.num_states), np.nan)

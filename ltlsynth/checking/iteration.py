@@ -45,7 +45,7 @@ def iterate(
     for component in range(first, len(sweep.starts) - 1):
         begin, end = sweep.starts[component], sweep.starts[component + 1]
         size = int(end - begin)
-        work = np.int64(16 * patience * (size + 32) * (50 + np.sqrt(size)))
+        work = np.int64(16 * patience * (size + 32) * (20 + 1.1 * np.sqrt(size)))
         rising, passes = True, 0
         while rising:
             if work < 0:

@@ -1,7 +1,7 @@
 """The value of the current policy on one component, by a direct solve: the cure for slow mixing.
 
-Sparse LU is quick, but loses as many digits as the expected time to leave the component has. Where that is too many,
-states are eliminated in a band without any subtraction (Grassmann, Taksar and Heyman 1985), which loses none.
+Sparse LU is quick, but loses as many digits as the expected time to leave the component has. Where that is too many, or
+the component is small, states are eliminated in a band without subtraction (Grassmann, Taksar and Heyman 1985).
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from ltlsynth.graphs.graph import Graph
 from ltlsynth.jit import kernel
 
 _MOST_STEPS = 1e12
+_CHEAP, _AFFORDABLE = 1e7, 1e11  # multiplications of an elimination
 _MAX_BAND_CELLS = 300_000_000
 
 
@@ -40,8 +41,11 @@ def solve_component(graph: Graph, sweep: Sweep, nodes: Array) -> bool:
     chain = _Chain(
         len(nodes), row, column, nodes[column] == target, chance / np.bincount(row, chance)[row], sweep.value[target]
     )
-    solved = _by_factoring(chain, sweep.value[nodes])
-    solved = _by_elimination(chain) if solved is None else solved
+    solved = _by_elimination(chain, np.arange(len(nodes)), _CHEAP)
+    if solved is None:
+        solved = _by_factoring(chain, sweep.value[nodes])
+    if solved is None:
+        solved = _by_elimination(chain, _narrow_order(chain), _AFFORDABLE)
     if solved is None:
         return False
     sweep.value[nodes] = np.clip(solved, sweep.value[nodes], 1.0)
@@ -76,24 +80,27 @@ def _by_factoring(chain: _Chain, current: Array) -> Array | None:
     return current + (correction - 2.0 * solve(np.abs(residual(current, correction))))
 
 
-def _by_elimination(chain: _Chain) -> Array | None:
+def _narrow_order(chain: _Chain) -> Array:
+    """A place for each state that keeps the band narrow."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+    ends = (chain.row[chain.inside].astype(np.int32), chain.column[chain.inside].astype(np.int32))
+    pattern = csr_array((np.ones(len(ends[0])), ends), shape=(chain.size, chain.size))
+    return np.argsort(reverse_cuthill_mckee(pattern, symmetric_mode=False))
+
+
+def _by_elimination(chain: _Chain, place: Array, most_work: float) -> Array | None:
     size, row, column, inside, chance, outside = chain
-    pattern = csr_array(
-        (np.ones(inside.sum()), (row[inside].astype(np.int32), column[inside].astype(np.int32))), shape=(size, size)
-    )
-    place = np.argsort(reverse_cuthill_mckee(pattern, symmetric_mode=False))
     source, offset = place[row[inside]], place[column[inside]] - place[row[inside]]
     width = int(np.abs(offset).max(initial=0))
-    if size * (2 * width + 1) > _MAX_BAND_CELLS:
+    if size * width**2 > most_work or size * (2 * width + 1) > _MAX_BAND_CELLS:
         return None
     band = np.zeros((size, 2 * width + 1))
     np.add.at(band, (source, width + offset), chance[inside])
     leaving, value = (np.bincount(place[row], weights * ~inside, size) for weights in (chance, chance * outside))
     _eliminate(band, leaving, value)
-    return value[place] * (1 - 1e-12) if np.isfinite(value).all() else None
+    return value[place] * (1 - 1e-13) if np.isfinite(value).all() else None
 
 
 @kernel

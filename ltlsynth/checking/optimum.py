@@ -8,6 +8,7 @@ from ltlsynth.arrays import Array
 from ltlsynth.checking.promptness import prompt_choices
 from ltlsynth.checking.reachability import Reachability
 from ltlsynth.graphs.attractors import Region, almost_sure_region
+from ltlsynth.graphs.graph import NONE
 from ltlsynth.product.product import Product, Strategy
 
 
@@ -27,9 +28,12 @@ class Optimum:
         return self.product.strategy(np.where(self.region.nodes, inside, self.choice))
 
 
-def maximise(product: Product) -> Optimum:
-    """Solve a product to within ``GAP``."""
+def maximise(product: Product, *, everywhere: bool = False) -> Optimum:
+    """Solve a product to within ``GAP``: at the start, or ``everywhere``."""
     enabled = np.ones(product.graph.choices, bool)
     region = almost_sure_region(product.graph, enabled, product.accepting)
+    if region.nodes[product.root] and not everywhere:
+        undecided = np.full(product.graph.nodes, NONE)
+        return Optimum(product, region, 1.0 * region.nodes, np.ones(product.graph.nodes), undecided)
     sweep, upper = Reachability(product.graph, enabled, region.nodes).bounds(product.arena.probability)
     return Optimum(product, region, sweep.value, upper, sweep.choice)

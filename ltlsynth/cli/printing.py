@@ -16,7 +16,9 @@ from ltlsynth.product.simulation import Run, draw_map
 _WIDEST_MAP = 100
 
 
-def result(outcome: Any, formula: str, model: Any, *, output: Path | None, plot: Path | None, show: bool, json: bool) -> None:
+def result(
+    outcome: Any, formula: str, model: Any, *, output: Path | None, plot: Path | None, show: bool, json: bool
+) -> None:
     """A result of learn or check. The policy is saved first, so that nothing can lose it."""
     model = resolve_model(model)
     if output:

@@ -1,7 +1,7 @@
 """Learning methods as data: a name is a set of defaults, and any option may be combined with it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,7 +9,13 @@ from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.files import validated
 
 
-class _Checked(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _Checked(ModelMetaclass):
     """Makes a bad argument raise our error rather than pydantic's."""
 
     def __call__(cls, *unnamed: Any, **options: Any) -> Any:

@@ -65,10 +65,12 @@ def policy_figure(
     else:
         mdp, values = problem.checker.mdp, problem.checker.values(policy)
         shown = list(decisions(mdp, policy).items())[:MAX_PANELS] or [(policy.tracker.initial, {})]
+        meaning = problem.requirement.formula
+        hazards = set(meaning.atoms) - set(wanted_atoms(meaning)) if meaning else set()
         rows, columns = mdp.layout.walls.shape  # type: ignore[union-attr]
-        figure, panels = new_figure(len(shown), size=(4.8, float(np.clip(4.2 * rows / columns, 1.2, 6)) + 0.7))
+        figure, panels = new_figure(len(shown), size=(4.8, float(np.clip(4.2 * rows / columns, 1.2, 6)) + 0.9))
         for ax, (memory, actions) in zip(panels, shown, strict=True):
-            image = plot_values(ax, mdp, values[memory])
+            image = plot_values(ax, mdp, values[memory], hazards=hazards)
             draw_arrows(ax, mdp, actions)
             ax.set_title(f"memory {plain(policy.tracker.names[memory])}", fontsize=9)
         figure.colorbar(image, ax=panels, label="probability from here", shrink=0.8, pad=0.02)

@@ -1,11 +1,13 @@
 """Grids with their labels, paths, arrows and values."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, to_rgba
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 
 from ltlsynth.arrays import Array
 from ltlsynth.errors import ModelError
@@ -18,7 +20,7 @@ from ltlsynth.product.shield import Shield
 from ltlsynth.product.simulation import Run, decisions
 
 _LETTERED = 30  # the widest map whose characters are written out
-_WALL = "#444444"
+_WALL, _HAZARD = "#444444", "#d62728"
 
 
 def plot_grid(ax: Axes, model: Any, *, where: Array | None = None, legend: bool = True) -> None:
@@ -31,9 +33,7 @@ def plot_grid(ax: Axes, model: Any, *, where: Array | None = None, legend: bool 
             picture[tuple(layout.cells[mask].T)] = to_rgba(colour(index), 0.55)
             handles.append(Patch(color=colour(index), alpha=0.55, label=plain(name)))
     ax.imshow(picture, interpolation="nearest")
-    _frame(ax, layout)
-    if legend and handles:
-        ax.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=8)
+    _frame(ax, layout, handles if legend else [])
 
 
 def plot_path(ax: Axes, model: Any, run: Run) -> None:
@@ -69,20 +69,21 @@ def draw_arrows(ax: Axes, mdp: MDP, actions: dict[int, int], where: Array | None
     )
 
 
-def plot_values(ax: Axes, model: Any, values: Array) -> Any:
-    """Shade each cell by a probability for its state; NaN stays blank. Returns the image, for a colour bar."""
+def plot_values(ax: Axes, model: Any, values: Array, *, hazards: Collection[str] = ()) -> Any:
+    """Shade each cell by its state's probability, and frame the labelled ones, hazards in red. Returns the image."""
     mdp, layout = _on_map(model)
-    table = np.full(layout.walls.shape, np.nan)
+    table, handles = np.full(layout.walls.shape, np.nan), []
     np.fmax.at(table, tuple(layout.cells.T), values)
     ax.imshow(np.where(layout.walls, 1, np.nan), cmap=ListedColormap([_WALL]), interpolation="nearest")
-    image = ax.imshow(table, cmap="YlGn", vmin=0, vmax=1, alpha=0.7, interpolation="nearest")
-    for index, mask in enumerate(mdp.labels.values()):
-        cells = np.unique(layout.cells[mask], axis=0)
-        for row, column in cells if len(cells) < min((~layout.walls).sum(), 2000) else ():
-            ax.add_patch(
-                Rectangle((column - 0.44, row - 0.44), 0.88, 0.88, fill=False, color=colour(index), linewidth=1.6)
-            )
-    _frame(ax, layout)
+    image = ax.imshow(table, cmap="Blues", vmin=0, vmax=1, alpha=0.45, interpolation="nearest")
+    for index, (name, mask) in enumerate(mdp.labels.items()):
+        cells, paint = np.unique(layout.cells[mask], axis=0), _HAZARD if name in hazards else colour(index + 1)
+        if 0 < len(cells) < (~layout.walls).sum():
+            fills = [to_rgba(paint, 0.6 * blank) for blank in np.isnan(table[tuple(cells.T)])]
+            squares = cells[:, None, ::-1] + 0.44 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+            ax.add_collection(PolyCollection(list(squares), facecolors=fills, edgecolors=paint, linewidths=1.6))
+            handles.append(Patch(color=paint, alpha=0.6, label=plain(name)))
+    _frame(ax, layout, handles)
     return image
 
 
@@ -94,8 +95,7 @@ def plot_shield(ax: Axes, model: Any, shield: Shield) -> None:
     table[tuple(layout.cells.T)] = shield.winning_region().astype(int) + shield.free_region()
     ax.imshow(table, cmap=ListedColormap([*kinds.values(), _WALL]), vmin=0, vmax=3, interpolation="nearest")
     handles = [Patch(color=paint, label=name) for name, paint in kinds.items()]
-    ax.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=8)
-    _frame(ax, layout)
+    _frame(ax, layout, handles)
 
 
 def _on_map(model: Any) -> tuple[MDP, Layout]:
@@ -105,7 +105,9 @@ def _on_map(model: Any) -> tuple[MDP, Layout]:
     return mdp, mdp.layout
 
 
-def _frame(ax: Axes, layout: Layout) -> None:
+def _frame(ax: Axes, layout: Layout, legend: list[Patch]) -> None:
+    if legend:
+        ax.legend(handles=legend, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=8)
     rows, columns = layout.walls.shape
     ax.set(xticks=[], yticks=[], xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
     if max(rows, columns) <= _LETTERED:

@@ -75,8 +75,8 @@ def draw_map(mdp: MDP, marks: dict[int, str]) -> str:
     picture = np.char.add(mdp.layout.characters, np.where(mdp.layout.walls, mdp.layout.characters, " "))
     for state, mark in marks.items():
         cell = tuple(mdp.layout.cells[state])
-        picture[cell] = mark + " " if picture[cell][0] == "." else picture[cell][0] + mark
-    return "\n".join("".join(row).rstrip() for row in picture)
+        picture[cell] = " " + mark if picture[cell][0] == "." else picture[cell][0] + mark
+    return "\n".join(" ".join(row).rstrip() for row in picture)
 
 
 def policy_arrows(mdp: MDP, policy: Policy) -> str:

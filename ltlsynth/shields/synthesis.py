@@ -71,7 +71,7 @@ class Game:
 
     def least_risks(self) -> tuple[Array, Array]:
         """An upper bound β on each node's least risk, and for the nodes at risk a choice with E[β] ≤ β."""
-        optimum = maximise(self.product)
+        optimum = maximise(self.product, everywhere=True)
         return 1.0 - optimum.lower, optimum.choice
 
     def budget(self, risk: float, least: Array, cautious: Array, steps: int) -> Budget:

@@ -17,7 +17,13 @@ TRAPS = {
     "the lake": ("!hole U goal", lake()),
 }
 HARD = {
-    "many outcomes": ("X a", model([[{s: (s if odd else 41 - s) / 820 for s in range(1, 41)} for odd in (0, 1)]] + [[s] for s in range(1, 41)], a=range(19, 41))),
+    "many outcomes": (
+        "X a",
+        model(
+            [[{s: (s if odd else 41 - s) / 820 for s in range(1, 41)} for odd in (0, 1)]] + [[s] for s in range(1, 41)],
+            a=range(19, 41),
+        ),
+    ),
     "a combination lock": (
         "F a",
         model([[0, s + 1][:: 1 - 2 * (s * s % 7 % 2)] for s in range(300)] + [[300]], a=[300]),

@@ -32,7 +32,7 @@ def test_the_memory_methods_and_the_controller_make_the_simulated_run(policy):
 def test_readable_forms():
     world = ls.grid(["S.#", "#.G"], LAKE_LEGEND)
     policy = ls.check("F goal", world).policy
-    assert policy.arrows(world) == "memory q0\nS→↓ ##\n##→ G"
+    assert policy.arrows(world) == "memory q0\nS→  ↓ ##\n##  → G"
     assert policy.table(world).splitlines()[2].split() == ["q0", "row=0,", "column=1", "south"]
 
 
