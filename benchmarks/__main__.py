@@ -20,6 +20,7 @@ SECTIONS = {
     "Every feature": interfaces.features,
     "Continuous time": interfaces.continuous_time,
     "Studies": studies.experiments,
+    "Cost of statistics": studies.statistics,
     "Examples": studies.case_studies,
 }
 HEAD = """# Performance

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import ltlsynth as ls
@@ -26,26 +27,41 @@ def experiments() -> str:
             ]
             for n in (1, 2)
         )
-    result = ls.learn(
-        "F (r & F (s & F p)) & G !q",
-        EXPERIMENTS / "grids/maps/sequence.toml",
-        method="marked",
-        episodes=30_000,
-        episode_steps=100,
-        undo=True,
-    )
-    learner = result._training.learner
-    collecting = fastest(lambda: result.sampled_curve(8)) + len(learner.history.snapshots) * fastest(learner.strategy)
     return section(
         "Each file of `examples/experiments`, from the call to the report, and each setting's mean exact probability.",
         ("experiment", "time", "optimum", "mean probability"),
         rows,
         f"""The seven grid experiments take {seconds(sum(spent.values()) - spent["no_resets"])} together. On
         `no_resets` at half
-        scale, two workers are {one / two:.2f}× as fast as one. In a run of {result.steps:,} steps, keeping the
-        snapshots and
-        scoring a curve of 8 points costs {collecting / learner.history.seconds:.0%} of the learning time.""",
+        scale, two workers are {one / two:.2f}× as fast as one.""",
     )
+
+
+def statistics() -> str:
+    rows, task = [], "F (r & F (s & F p)) & G !q"
+    for name, episodes in (
+        ("sequence", 15_000),
+        ("sequence", 100_000),
+        ("large_sequence", 10_000),
+        ("large_sequence", 100_000),
+    ):
+        options = {
+            "method": "detached-frontier",
+            "episodes": episodes,
+            "episode_steps": 100,
+            "undo": True,
+            "exploration": 0.5,
+        }
+        result = [ls.learn(task, EXPERIMENTS / f"grids/maps/{name}.toml", **options) for _ in range(2)][-1]
+        learner = result._training.learner
+        collecting = fastest(partial(result.sampled_curve, 8)) + len(learner.history.snapshots) * fastest(
+            learner.strategy
+        )
+        rows.append(
+            (name, f"{result.steps:,}", seconds(learner.history.seconds), f"{collecting / learner.history.seconds:.0%}")
+        )
+    method = "Keeping the snapshots, and scoring a curve of 8 points exactly, as a share of the time of learning."
+    return section(method, ("map", "samples", "learning", "collecting"), rows)
 
 
 def case_studies() -> str:

@@ -1,5 +1,6 @@
 """Problems on Gymnasium environments."""
 
+import inspect
 from typing import Any
 
 import gymnasium
@@ -27,7 +28,7 @@ class BlackBoxProblem(Problem):
     """Scored by fresh runs."""
 
     def __init__(self, formula: Specification, model: Any, labels: Any) -> None:
-        if not callable(labels):
+        if not _takes_two(labels):
             raise LtlSynthError(
                 "an environment needs labels=, a function of (observation, info) that returns a set of names"
             )
@@ -83,3 +84,13 @@ class BlackBoxProblem(Problem):
                 f"no way was found to avoid a violation: {score.violated:.0%} of the fresh runs ended in one"
             )
         return {"explanation": tuple(reasons)}
+
+
+def _takes_two(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind("observation", "info")
+    except TypeError:
+        return False
+    except ValueError:  # a built-in that does not say
+        return True
+    return True

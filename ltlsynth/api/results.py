@@ -46,6 +46,9 @@ class CheckResult(_Result):
         """An optimal policy, or the one that was given."""
         return self._policy()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"policy": self.policy, "_policy": None}
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class LearnResult(_Result):

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,9 @@ class Guard:
         if buddy.bdd_pathcount(self.bdd) > MAX_PRINTED_TERMS:
             raise LimitError(f"a guard has more than the limit of {MAX_PRINTED_TERMS:,} terms to write out")
         return _from_spot(spot.bdd_to_formula(self.bdd), self.atoms)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_formula, (self.formula, self.atoms)  # a BDD lives only in its own process
 
     def __str__(self) -> str:
         return str(self.formula)
@@ -94,6 +98,10 @@ def some_letter(bdd: Bdd, atoms: Sequence[str]) -> frozenset[str]:
             labels.append(atoms[ATOM_OF_VARIABLE[buddy.bdd_var(bdd)]])
             bdd = buddy.bdd_high(bdd)
     return frozenset(labels)
+
+
+def _from_formula(formula: Formula, atoms: tuple[str, ...]) -> Guard:
+    return Guard(to_bdd(formula, positions(atoms)), atoms)
 
 
 def _from_spot(formula: Bdd, atoms: Sequence[str]) -> Formula:

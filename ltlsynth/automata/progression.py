@@ -4,6 +4,7 @@ Unrolling a bound, as Spot 2.13 does, takes time exponential in k on ``G(a -> F[
 still owed, in disjunctive form, and a bounded operator is a counter of which only the strictest is kept.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
@@ -58,6 +59,7 @@ class _Rules:
         self.index, self.letters, self.allowance = positions(atoms), letters, allowance
         self.nodes: list[Formula] = []
         self.numbers: dict[Formula, int] = {}
+        self.simplest: dict[Debt, Debt] = {}
         self.steps: dict[Duty, Outcomes] = {}
 
     def duty(self, formula: Formula) -> Duty:
@@ -104,23 +106,36 @@ class _Rules:
                 for right, right_guard in part.items():
                     guard = left_guard & right_guard
                     if buddy.bdd_have_common_assignment(guard, self.letters):
-                        debt = self._simplified(join(left, right))
+                        debt = self._simplified(frozenset(join(left, right)))
                         total[debt] = total.get(debt, buddy.bddfalse) | guard
         return total
 
-    def _simplified(self, options: Iterable[frozenset[Duty]]) -> Debt:
+    def _simplified(self, options: frozenset[frozenset[Duty]]) -> Debt:
         """Drop each duty that another of its set implies, and each set that implies another."""
-        sets = {
-            frozenset(
-                duty for duty in duties if not any(other != duty and self._implies(other, duty) for other in duties)
+        if frozenset() in options:
+            return PAID
+        if options not in self.simplest:
+            self.allowance.check()
+            sets = set(map(self._strictest, options))
+            sharing = defaultdict(list)  # only sets with a subformula in common can imply each other
+            for duties in sets:
+                sharing[min(duties).node].append(duties)
+            self.simplest[options] = frozenset(
+                strong
+                for strong in sets
+                if not any(
+                    weak != strong and all(any(self._implies(a, b) for a in strong) for b in weak)
+                    for node in {duty.node for duty in strong}
+                    for weak in sharing[node]
+                )
             )
-            for duties in options
-        }
-        self.allowance.check()
+        return self.simplest[options]
+
+    def _strictest(self, duties: frozenset[Duty]) -> frozenset[Duty]:
+        if len({duty.node for duty in duties}) == len(duties):
+            return duties
         return frozenset(
-            strong
-            for strong in sets
-            if not any(weak != strong and all(any(self._implies(a, b) for a in strong) for b in weak) for weak in sets)
+            duty for duty in duties if not any(other != duty and self._implies(other, duty) for other in duties)
         )
 
     def _implies(self, first: Duty, second: Duty) -> bool:

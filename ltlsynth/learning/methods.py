@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.files import validated
 
-
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
 else:
@@ -18,10 +17,10 @@ else:
 class _Checked(ModelMetaclass):
     """Makes a bad argument raise our error rather than pydantic's."""
 
-    def __call__(cls, *unnamed: Any, **options: Any) -> Any:
+    def __call__(cls: Any, *unnamed: Any, **options: Any) -> Any:
         if unnamed:
             raise LtlSynthError(f"{cls.__name__} takes keywords only: {', '.join(cls.model_fields)}")
-        return validated(cls, options, cls.__name__)  # type: ignore[arg-type]
+        return validated(cls, options, cls.__name__)
 
 
 class _Options(BaseModel, metaclass=_Checked):

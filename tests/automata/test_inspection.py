@@ -1,3 +1,4 @@
+import pickle
 import random
 from xml.etree import ElementTree
 
@@ -106,3 +107,9 @@ def test_the_product_as_a_graph():
         "action": "0",
         "epsilon": False,
     }
+
+
+def test_automata_and_results_can_go_to_other_processes():
+    automaton = pickle.loads(pickle.dumps(ls.translate("FG a | GF b")))
+    assert pickle.loads(pickle.dumps(ls.check(automaton, FORK))).policy.action(0, 0) == 0
+    assert ls.equivalent(automaton.to_hoa(), "FG a | GF b")

@@ -60,6 +60,7 @@ def _progresses(formula, atoms):
         (" & ".join(f"GF p{i}" for i in range(20)), 20),
         ("G[0:500] safe", 503),
         ("G (a -> F[0:100] b)", 102),
+        ("".join(f"F (p{i} & " for i in range(20)) + "end" + ")" * 20, 21),
         ("FG a", 3),
         ("GF a & GF b", 1),
     ],
