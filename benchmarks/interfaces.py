@@ -64,11 +64,9 @@ def _jobs(size: int, folder: Path) -> dict[str, Callable[[], Any]]:
     """Each feature at a size of 1 or 10."""
     side = round(100 * size**0.5)
     world, sideways = holed_grid(side, 5), holed_grid(side, 5, slip_mode="sideways")
-    policy, drn, traffic = (
-        ls.check("F c", sideways).policy,
-        write_drn(world, folder / "m.drn"),
-        ls.load_model(ROOT / "examples/traffic.toml"),
-    )
+    policy = ls.check("F c", sideways).policy
+    drn = write_drn(world, folder / "m.drn")
+    traffic = ls.load_model(ROOT / "examples/traffic.toml")
     (folder / "m.nm").write_text(
         f"mdp\nmodule m\nx : [0..{side**2}];\n[a] x < {side**2} -> 0.5 : (x'=x+1) + 0.5 : (x'=0);\nendmodule\n"
     )

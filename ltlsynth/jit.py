@@ -1,7 +1,7 @@
 """The decorators for compiled code, with a cache that is safe against edits.
 
 numba dates a cached function by its own file alone, though it inlines helpers from others. Here the cache folder is
-named by a digest of the kernel's module and of every kernel module that it imports.
+named by a digest of the kernel's module and of all that its compiled code can use.
 """
 
 import functools
@@ -24,13 +24,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 @functools.cache
 def source_digest(module: str, root: Path = Path(__file__).parent.parent) -> str:
-    """A digest of a module's source and its kernel imports; empty for a module without compiled code."""
+    """A digest of a module's source and, if it holds compiled code, of the modules that it imports."""
     path = root.joinpath(*module.split(".")).with_suffix(".py")
     source = path.read_text(encoding="utf-8") if path.is_file() else ""
     imports = _IMPORT.findall(source)
-    if __name__ not in imports and module != __name__:
-        return ""
-    return hashlib.sha256("".join([source, *(source_digest(name, root) for name in imports)]).encode()).hexdigest()[:16]
+    inputs = [source_digest(name, root) for name in imports] if __name__ in imports else []
+    return hashlib.sha256("".join([source, *inputs]).encode()).hexdigest()[:16]
 
 
 def cached(compiled: Any, module: str) -> Any:

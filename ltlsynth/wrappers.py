@@ -193,9 +193,7 @@ def with_jumps(space: Any, jumps: int) -> Any:
 
 
 def split_action(space: Any, jumps: int, action: Any) -> tuple[int, Any]:
-    """The jump (0 for none) and the inner action of an action of ``with_jumps``. In a Box, a value up to 0 is no
-    jump.
-    """
+    """The jump (0 for none) and the inner action of an action of ``with_jumps``. In a Box, up to 0 is no jump."""
     if not jumps:
         return 0, action
     if isinstance(space, spaces.Discrete):

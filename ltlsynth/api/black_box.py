@@ -47,11 +47,9 @@ class BlackBoxProblem(Problem):
         env = self.model.env if isinstance(self.model, QuantisedEnv) else self.model
         env = SingleCopy(env) if isinstance(env, gymnasium.vector.VectorEnv) else env
         horizon = min(trial.horizon or np.inf, getattr(env.spec, "max_episode_steps", None) or trial.horizon or HORIZON)
-        monitor, agent, first = (
-            Monitor(self.requirement),
-            policy.controller(),
-            int(getattr(env.action_space, "start", 0)),
-        )
+        monitor = Monitor(self.requirement)
+        agent = policy.controller()
+        first = int(getattr(env.action_space, "start", 0))
         seeds = np.random.default_rng([trial.seed, 1]).integers(2**31, size=1).tolist()
         verdicts = []
         for _ in range(trial.runs or RUNS):

@@ -116,10 +116,8 @@ class SystemProblem(Problem):
             found["abstract_probability"] = self.checker.score(policy).probability
             found["optimum"] = max(score_of(self.checker.solve()).probability or 0.0, found["abstract_probability"])
         if (score.upper or 0.0) < 0.5 or not score.satisfied:
-            arrivals, formula = (
-                self.roll_out(policy, Trial(runs=1000, horizon=score.horizon))[0].arrivals,
-                self.requirement.formula,
-            )
+            arrivals = self.roll_out(policy, Trial(runs=1000, horizon=score.horizon))[0].arrivals
+            formula = self.requirement.formula
             unseen = [name for name in (wanted_atoms(formula) if formula else ()) if np.isnan(arrivals[name]).all()]
             reasons = [f"the region {name!r} was never reached in fresh runs" for name in unseen]
             if (left := np.isfinite(arrivals[OUTSIDE]).mean()) > 0.5:

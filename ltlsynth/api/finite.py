@@ -65,9 +65,7 @@ class FiniteProblem(Problem):
 
 
 def require_communicating(mdp: MDP) -> None:
-    """Refuse a model in which a life can get stuck: outside one closed class, every reachable state must be
-    transient.
-    """
+    """Refuse a model where a life can get stuck: all that is reachable must be one closed class, or transient."""
     graph = Graph(Forward(mdp.choice_start, mdp.branch_start, mdp.successor, mdp.branch_start))
     everything, reachable = np.ones(graph.choices, bool), mdp.reachable
     grouped, _, starts = ordered_components(graph, everything, np.flatnonzero(reachable).astype(np.uint32))

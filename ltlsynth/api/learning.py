@@ -83,11 +83,9 @@ def prepare(
     **options: Any,
 ) -> "Training":
     """Check the arguments of ``learn`` and set up the learner, without drawing a sample."""
-    threads, problem, seed = (
-        require_count("threads", threads, 1, 64),
-        resolve_problem(formula, model, labels),
-        trial.seed if trial else 0,
-    )
+    threads = require_count("threads", threads, 1, 64)
+    problem = resolve_problem(formula, model, labels)
+    seed = trial.seed if trial else 0
     options = {name: value for name, value in options.items() if value is not None}
     chosen = resolve_method(method, options)
     if isinstance(chosen, Auto) and (defaults := problem.defaults()) is not None:

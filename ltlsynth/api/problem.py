@@ -72,9 +72,7 @@ class Problem(ABC):
         return None
 
     def error_bound(self) -> float | None:
-        """The most by which a probability differs between a continuous system and its abstraction, where it is
-        proved.
-        """
+        """The most by which a probability differs between a system and its abstraction, where that is proved."""
         return None
 
     def findings(self, policy: Policy, score: Score, source: Source) -> dict[str, Any]:

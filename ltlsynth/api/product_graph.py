@@ -43,10 +43,8 @@ def product_graph(formula: Specification, model: Any) -> "networkx.MultiDiGraph"
         actions = [] if product.state[node] == ROOT else checker.mdp.actions(names[node][0])
         for index, choice in enumerate(range(forward.choice_start[node], forward.choice_start[node + 1])):
             for offset, branch in enumerate(range(forward.branch_start[choice], forward.branch_start[choice + 1])):
-                target, chance = (
-                    names[forward.target[branch]],
-                    float(product.arena.probability[forward.weight_start[choice] + offset]),
-                )
+                target = names[forward.target[branch]]
+                chance = float(product.arena.probability[forward.weight_start[choice] + offset])
                 if node == product.root:
                     graph.nodes[target]["initial"] += chance
                 else:

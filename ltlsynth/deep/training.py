@@ -86,10 +86,8 @@ def learn(
             "action_noise", baselines.common.noise.NormalActionNoise(np.zeros(size), np.full(size, 0.2))
         )
     kind = contrib.MaskablePPO if algorithm == "ppo" and not is_box else getattr(baselines, ALGORITHMS[algorithm])
-    agent, budget = (
-        kind("MlpPolicy", encoded, **{"seed": trial.seed, "device": "cpu"} | hyperparameters),
-        require_count("steps", steps),
-    )
+    agent = kind("MlpPolicy", encoded, **{"seed": trial.seed, "device": "cpu"} | hyperparameters)
+    budget = require_count("steps", steps)
     stopped = "budget"
     try:
         agent.learn(budget, callback=lambda *_: agent.num_timesteps < budget)
@@ -119,10 +117,8 @@ def _recording(labels: Any, problem: Problem, env: gymnasium.Env, seen: dict[Has
         return labels
 
     def record(observation: Any, info: dict) -> frozenset[str]:
-        shown, key = (
-            label_set(labels(observation, info)).intersection(problem.requirement.atoms),
-            observation_key(observation),
-        )
+        shown = label_set(labels(observation, info)).intersection(problem.requirement.atoms)
+        key = observation_key(observation)
         seen[key] = shown if seen.get(key, shown) == shown else None
         return shown
 

@@ -151,11 +151,9 @@ def _compile(system: System, names: Sequence[str]) -> Any:
         return numba.njit(judge)
 
     def rows_of(context: int, rows: int) -> None:
-        states, inputs, noise = (
-            entry(context, 0, np.float64),
-            entry(context, 1, np.float64),
-            entry(context, 2, np.float64),
-        )
+        states = entry(context, 0, np.float64)
+        inputs = entry(context, 1, np.float64)
+        noise = entry(context, 2, np.float64)
         moving, truth = entry(context, 3, np.bool_), entry(context, 4, np.bool_)
         failed = entry(context, 5, np.bool_)
         failed[0, 0] = True  # an exception cannot leave a C function, but it skips the last line

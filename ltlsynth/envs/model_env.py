@@ -24,9 +24,7 @@ def labels_from_info(_observation: Any, info: dict) -> Any:
 
 
 def make_env(model: Any, *, render_mode: str | None = None, continuous_inputs: bool = False) -> gymnasium.Env:
-    """A finite model or a system as an environment. With ``continuous_inputs``, any u between the listed ones is an
-    action.
-    """
+    """A finite model or a system as an environment. ``continuous_inputs`` allows any u between the listed ones."""
     model = resolve_model(model)
     if isinstance(model, MDP) and not continuous_inputs:
         return ModelEnv(model, render_mode)
@@ -73,11 +71,9 @@ class ModelEnv(_Rendering):
         self._require(action)
         mdp = self.mdp
         choice = mdp.choice_start.item(self.state) + (int(action) if action < mdp.num_actions.item(self.state) else 0)
-        branch, last, luck = (
-            mdp.branch_start.item(choice),
-            mdp.branch_start.item(choice + 1) - 1,
-            self.np_random.random(),
-        )
+        branch = mdp.branch_start.item(choice)
+        last = mdp.branch_start.item(choice + 1) - 1
+        luck = self.np_random.random()
         while branch < last and (luck := luck - mdp.probability.item(branch)) >= 0:
             branch += 1
         self.state = mdp.successor.item(branch)
@@ -117,9 +113,7 @@ class ModelEnv(_Rendering):
 
 
 class SystemEnv(_Rendering):
-    """A system on its true dynamics. A run terminates when it leaves the bounds; the observation is then on their
-    edge.
-    """
+    """A system on its true dynamics. Leaving the bounds terminates, with the observation on their edge."""
 
     state: Any
 

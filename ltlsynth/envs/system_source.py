@@ -148,11 +148,9 @@ def _answer_batch(context: int, agents: int) -> None:
     settings, table, keys = entry(context, 6, np.int64), entry(context, 7, np.uint32), entry(context, 8, np.int64)
     edges, starts, limits = entry(context, 9, np.float64), entry(context, 10, np.int64), entry(context, 11, np.float64)
     box_atom, bits, choices = entry(context, 12, np.int64), entry(context, 13, np.int64), entry(context, 14, np.float64)
-    start, states, inputs = (
-        entry(context, 15, np.float64),
-        entry(context, 16, np.float64),
-        entry(context, 17, np.float64),
-    )
+    start = entry(context, 15, np.float64)
+    states = entry(context, 16, np.float64)
+    inputs = entry(context, 17, np.float64)
     noise, moving, truth = entry(context, 18, np.float64), entry(context, 19, np.bool_), entry(context, 20, np.bool_)
 
     counter = _draw_noise(noise, agents, np.uint64(settings[_RANDOM, 0]))

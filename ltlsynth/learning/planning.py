@@ -96,9 +96,7 @@ class Plan:
         return self._value(Reachability(graph, self._tried, hopes), probability) <= worst + margin
 
     def challenge(self, random: np.random.Generator) -> tuple[float, Array]:
-        """In a model drawn from the posterior: how much the policy falls short of the optimum, and the optimal
-        choices.
-        """
+        """In a model drawn from the posterior: the policy's shortfall from the optimum, and the optimal choices."""
         probability = self.estimate.resampled(random)
         sweep = self._any.lower(probability, _TOLERANCE)
         regret = sweep.value[self.product.root] - self._value(self._own, probability)

@@ -13,8 +13,8 @@ from ltlsynth.automata.tables import Tables
 from ltlsynth.envs.letters import Alphabet
 from ltlsynth.errors import LtlSynthError, require_choice
 from ltlsynth.learning import memories
-from ltlsynth.learning.loop import MOVE, Scheme
 from ltlsynth.learning.methods import Manhattan, Method
+from ltlsynth.learning.records import MOVE, Scheme
 
 
 class Payments(NamedTuple):

@@ -101,10 +101,8 @@ def gaussian_abstraction(quantised: QuantisedSystem) -> MDP:
             np.nextafter(edges[-1], np.inf), np.inf, mean, deviation, False
         )
         escape += (1 - escape) * leaves[:, 0]
-    chance, target = (
-        np.column_stack([chance, escape]),
-        np.column_stack([target, np.full(len(means), cells.count, np.uint32)]),
-    )
+    chance = np.column_stack([chance, escape])
+    target = np.column_stack([target, np.full(len(means), cells.count, np.uint32)])
     keep = chance > 0
     chance /= chance.sum(axis=1, keepdims=True)
     labels = {name: np.append(contains(region, centres), False) for name, region in system.regions.items()}

@@ -39,10 +39,8 @@ def animate_run(
         return imread(io.BytesIO(render(automaton.to_dot(states - automaton.forbidden or states), "png")))
 
     cells = mdp.layout.cells[run.states]  # type: ignore[union-attr]
-    (trail,), (agent,) = (
-        grid_ax.plot([], [], color="black", alpha=0.4),
-        grid_ax.plot([], [], "o", color="black", markersize=11),
-    )
+    (trail,) = grid_ax.plot([], [], color="black", alpha=0.4)
+    (agent,) = grid_ax.plot([], [], "o", color="black", markersize=11)
     image = automaton_ax.imshow(picture(reached[0]))
     automaton_ax.set_axis_off()
 

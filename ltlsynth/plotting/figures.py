@@ -105,10 +105,8 @@ def _system_figure(problem: SystemProblem, policy: Any, axes: Sequence[int], nam
             title = f"probability on the abstraction, memory {policy.tracker.names[memory]}"
             numbers, shades = np.flatnonzero(np.isfinite(values[memory])), values[memory][np.isfinite(values[memory])]
         else:
-            title, (numbers, shades) = (
-                "share of fresh runs through here that succeed",
-                _success_by_cell(problem, policy, observer),
-            )
+            title = "share of fresh runs through here that succeed"
+            (numbers, shades) = _success_by_cell(problem, policy, observer)
         drawn = plot_cell_values(panels[1], observer.cells, numbers, shades, axes)
         panels[1].set(**({"xlabel": names[0]} if system.dimension == 1 else labels))
         panels[1].set_title(plain(title), fontsize=9)

@@ -37,10 +37,8 @@ class Encoding(NamedTuple):
         return (int(self.scale.sum()) if self.is_discrete else len(self.scale)) + self.memories
 
     def __call__(self, observation: Any, memory: int) -> Array:
-        values, features = (
-            np.array(observation_key(observation) if self.is_discrete else observation).ravel(),
-            np.zeros(self.size, np.float32),
-        )
+        values = np.array(observation_key(observation) if self.is_discrete else observation).ravel()
+        features = np.zeros(self.size, np.float32)
         if values.shape != self.origin.shape or (
             self.is_discrete and not ((values >= self.origin) & (values < self.origin + self.scale)).all()
         ):
@@ -102,10 +100,8 @@ class NeuralPolicy:
     @classmethod
     def load(cls, stored: Stored) -> "NeuralPolicy":
         """The policy that ``save`` wrote."""
-        tracker, origin = (
-            Tracker.load(Stored(stored.archive, stored.fields["tracker"])),
-            stored.array("origin", np.float64, (None,)),
-        )
+        tracker = Tracker.load(Stored(stored.archive, stored.fields["tracker"]))
+        origin = stored.array("origin", np.float64, (None,))
         scale = stored.array("scale", np.float64, origin.shape, 1e-300, 1e300)
         encoding = Encoding(origin, scale, stored.number("is_discrete", 0, 1), tracker.memories)
         layers, width = [], encoding.size

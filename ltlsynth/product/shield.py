@@ -137,10 +137,8 @@ class Shield:
         if part := stored.part("budget"):
             from ltlsynth.product.budget import Budget
 
-            levels, branch_start = (
-                part.array("levels", np.float64, (None,), 0, 1),
-                part.offsets("branch_start", choices + 1),
-            )
+            levels = part.array("levels", np.float64, (None,), 0, 1)
+            branch_start = part.offsets("branch_start", choices + 1)
             if not len(levels) or states > len(block):
                 raise ValueError("the budget does not fit the shield")
             budget = Budget(

@@ -42,9 +42,7 @@ def assert_equivalent(first: Specification, second: Specification) -> None:
 
 
 def assert_accepts_exactly(automaton: Automaton | Tables, formula: Formula | str, *, examples: int = 300) -> None:
-    """On random words, the automaton or its tables agree with the formula's direct semantics, which uses no
-    automaton.
-    """
+    """On random words, the automaton or its tables agree with the formula's direct semantics."""
     meaning = parse(formula)
 
     def accepts(word: Lasso) -> bool:

@@ -48,10 +48,8 @@ def taxi():
 )
 def test_black_boxes_are_learned_to_the_optimum(make, formula, optimum):
     env, labels = make()
-    result, known = (
-        ls.learn(formula, env, labels=labels, steps=200_000, runs=200),
-        ls.MDP.from_gymnasium(env, labels=labels),
-    )
+    result = ls.learn(formula, env, labels=labels, steps=200_000, runs=200)
+    known = ls.MDP.from_gymnasium(env, labels=labels)
     exact = ls.check(formula, known, policy=result.policy).probability
     assert ls.check(formula, known).probability == pytest.approx(optimum, abs=1e-6)
     assert exact >= optimum - 0.01

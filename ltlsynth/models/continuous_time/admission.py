@@ -97,9 +97,7 @@ class AdmissionProblem:
         return Cost(float(chain.occupation(horizon, discount=self.discount) @ rate))
 
     def best(self, *, runs: int | None = None, seed: int = 0) -> Admission:
-        """The best constant threshold. With ``runs``, its cost and its neighbours' are simulated, and the least
-        wins.
-        """
+        """The best constant threshold. With ``runs``, it and its neighbours are simulated, and the least cost wins."""
         threshold = self._exact_threshold()
         if runs is not None and threshold is not None:
             simulated = functools.cache(lambda k: self.cost(k, runs=runs, seed=seed).cost)

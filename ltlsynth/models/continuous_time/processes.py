@@ -49,10 +49,8 @@ class CTMDP:
         A row of zeros is an action that the state lacks; an action that only stays has a rate to its own state.
         """
         found = nonzero_entries(rates, "rates")
-        choice, diagonal = (
-            found.state * found.actions + found.action,
-            (found.state == found.successor) & (found.value < 0),
-        )
+        choice = found.state * found.actions + found.action
+        diagonal = (found.state == found.successor) & (found.value < 0)
         require_non_negative(found._replace(value=np.where(diagonal, -found.value, found.value)), "rate")
         balance = np.bincount(choice, found.value)[choice[diagonal]]
         if len(wrong := np.flatnonzero(abs(balance) > -1e-5 * found.value[diagonal])):
@@ -66,9 +64,7 @@ class CTMDP:
     def from_branches(
         cls, states: int, width: int, choice: Array, successor: Array, rate: Array, described: Mapping[str, Any]
     ) -> Self:
-        """A process from branches as ``assemble`` takes them. Rates from a state to itself change nothing, and are
-        dropped.
-        """
+        """A process from branches as ``assemble`` takes them. Rates from a state to itself are dropped."""
         loops = successor == choice // width
         exits = np.bincount(choice, np.where(loops, 0.0, rate), states * width)
         parts = assemble(states, width, choice, successor, np.where(loops & (exits[choice] > 0), 0.0, rate))
@@ -112,11 +108,9 @@ class CTMDP:
             if rate is None
             else require_number("the uniformisation rate", rate, fastest * (1 - 1e-12), strict=not fastest)
         )
-        width, state, owner = (
-            int(jumps.num_actions.max()),
-            owners(jumps.choice_start).astype(np.int64),
-            owners(jumps.branch_start),
-        )
+        width = int(jumps.num_actions.max())
+        state = owners(jumps.choice_start).astype(np.int64)
+        owner = owners(jumps.branch_start)
         choice, moves = state * width + np.arange(jumps.num_choices) - jumps.choice_start[state], self.exit_rate / rate
         weight = np.append(jumps.probability * moves[owner], 1 - moves)
         parts = assemble(
@@ -171,9 +165,7 @@ class CTMC(CTMDP):
         return CTMC(replace(self.jumps, initial=distribution(initial, self.num_states)), self.exit_rate)
 
     def stationary(self, initial: Any = None) -> Array:
-        """The long-run share of time in each state. It depends on the start only if the chain has several closed
-        classes.
-        """
+        """The long-run share of time in each state. The start matters only with several closed classes."""
         from ltlsynth.models.continuous_time.distributions import stationary
 
         return stationary(self.starting_at(initial))

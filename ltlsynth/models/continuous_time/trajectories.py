@@ -62,11 +62,9 @@ def runs(chain: CTMC, horizon: float, seed: int, uniformized: bool = False) -> I
     size = min(math.ceil(1.1 * rate.max() * horizon) + 100, _CHUNK)
     while True:
         first = np.searchsorted(cumulative, random.random() * cumulative[-1], "right")
-        counter, times, states = (
-            random.integers(2**64, size=1, dtype=np.uint64),
-            [np.zeros(1)],
-            [np.array([first], np.uint32)],
-        )
+        counter = random.integers(2**64, size=1, dtype=np.uint64)
+        times = [np.zeros(1)]
+        states = [np.array([first], np.uint32)]
         while len(times) == 1 or len(times[-1]) == size:
             if len(times) * size > MAX_EVENTS:
                 raise LimitError(f"the run has more than the limit of {MAX_EVENTS:,} events; shorten the horizon")
