@@ -14,7 +14,7 @@ print(f"H = {system.lipschitz:.6f} in closed form, {ls.estimate_lipschitz(system
 print("delta  learned  optimum  epsilon  lower   upper   true dynamics (99% bounds)")
 for delta in (0.01, 0.02, 0.05, 0.1, 0.2)[0 if arguments.scale == 1 else 3 :]:
     cells = system.quantize(delta)
-    result = ls.learn("G[0:10] safe", cells, steps=round(arguments.scale * (3e7 + 1e6 / delta)), runs=200_000)
+    result = ls.learn("G[0:10] safe", cells, steps=round(arguments.scale * (1.5e7 + 5e5 / delta)), runs=200_000)
     optimum, epsilon = result.optimum, result.error_bound
     print(
         f"{delta:<5}  {result.abstract_probability:.4f}   {optimum:.4f}   {epsilon:.4f}   "

@@ -48,7 +48,7 @@ class AutoLearner(Learner):
         self._rival: Array | None = None  # the choices of a policy that may be better
         self._priority, self._score, self._value = np.zeros(0), np.zeros(0), np.zeros(0)
         self._order, self._discount, self._surveys = np.zeros(1, np.int64), 0.9, 0
-        self._start, self._supported = 0, False
+        self._start, self._supported, self._has_untried = 0, False, True
         self._make_room()
 
     @property
@@ -139,18 +139,17 @@ class AutoLearner(Learner):
             self._make_room()
 
     def _survey(self, goal: int) -> None:
+        shortest = min(max((self.total or 0) // 500, 50), 2_500) if self.total or self.source.is_slow else 2_500
         while goal - self.steps >= len(self._walkers.memory) and not self.interrupted:
             outcomes = self._counts.outcome[: self._counts.used[0]]
             states = outcomes[:, PAIR] // self.source.width
             self._order = states[np.sort(np.unique(states, return_index=True)[1])].astype(np.int64)
-            # Mostly look as far as a grid of this size is wide, and now and then as far as a corridor is long.
+            # Look as far as a grid of this size is wide or, at times while pairs are untried, as a corridor is long.
             self._surveys += 1
-            distance = len(self._order) if self._surveys % 3 == 0 else math.sqrt(len(self._order))
+            distance = len(self._order) if self._has_untried and self._surveys % 3 == 0 else math.sqrt(len(self._order))
             self._discount = 1 - 1 / (10 + 4 * distance)
             exploration.replan(self.source.world, self._counts, self._curiosity(), self._order, 20)
-            stretch = max(
-                self.steps // 16, 50 if self.total or self.source.is_slow else 2_500, len(self._walkers.memory)
-            )
+            stretch = max(self.steps // 16, shortest, len(self._walkers.memory))
             self._collect(_SURVEY, min(goal, self.steps + stretch))
 
     def _follow(self, strategy: Strategy, goal: int) -> None:
@@ -185,6 +184,7 @@ class AutoLearner(Learner):
         met: Array = np.zeros(self.source.capacity, bool)
         met[plan.estimate.arena.successor] = True
         self._priority[:] = np.repeat(~met, self.source.width)
-        self._priority[plan.relevant_pairs()] = 1.0
+        relevant = plan.relevant_pairs()
+        self._priority[relevant], self._has_untried = 1.0, not self._counts.visits[relevant].all()
         if not plan.is_hopeless:
             self._priority[plan.own_pairs()] = _OWN_PRIORITY if plan.value >= 1 - self.options.tolerance / 2 else 2.0
