@@ -72,7 +72,7 @@ class AutoLearner(Learner):
     def advance(self) -> None:
         pairs, limit = self._pairs_met(), self.total
         if limit is None:
-            limit = self._start + (1_000_000 + 200 * pairs if self.source.is_slow else 20_000_000 + 4_000 * pairs)
+            limit = self._start + (1_000_000 + 200 * pairs if self.source.is_slow else 20_000_000 + 2_000 * pairs)
         stretch = max((_GROWTH - 1) * self.steps, 200 if self.source.is_slow or self.total else 5_000)
         if self.total:
             stretch = min(stretch, max((self.total - self._start) / 24, 8))
