@@ -24,6 +24,7 @@ from ltlsynth.product.arena import ROOT
 from ltlsynth.product.product import Strategy, require_pairs
 
 AGENTS = 64
+_AMPLE = 10  # times the default budget
 _LONGEST_CALL = 4_000_000
 _SOURCES = ("environment", "automaton", "frontier", "potential")
 
@@ -64,7 +65,7 @@ class QLearner(Learner):
     def allow(self, steps: int | None) -> None:
         method, source = self.method, self.source
         if steps is None and method.episodes is None:
-            steps = 500_000 if source.is_slow else 20_000_000 + 2_000 * source.states * source.width
+            steps = self._usual_steps
         # A short resumption goes on at the end of the schedule; a long one starts it again.
         is_short = steps is not None and steps < self.steps - self._lesson_start
         self._schedule = Schedule(self._count, Count(steps or NEVER, method.episodes or NEVER), is_short)
@@ -122,6 +123,10 @@ class QLearner(Learner):
         return strategy
 
     @property
+    def _usual_steps(self) -> int:
+        return 500_000 if self.source.is_slow else 20_000_000 + 2_000 * self.source.states * self.source.width
+
+    @property
     def _count(self) -> Count:
         return Count(self.steps, self._clock(EPISODES))
 
@@ -145,7 +150,8 @@ class QLearner(Learner):
 
     def _run(self, thread: int, steps: int) -> None:
         source, team, chance = self.source, self._teams[thread], self.method.exploration
-        rate, *discounts = self._schedule.rates(self.method)
+        spent = self._threads * team.clock[STEPS] - self._schedule.start.steps
+        rate, *discounts = self._schedule.rates(self.method, float(spent / (_AMPLE * self._usual_steps)))
         limits = (int(team.clock[STEPS]) + steps, self._schedule.stage_end.episodes, source.fixed_agents or 1)
         pace = Pace(rate, chance.end if isinstance(chance, Decay) else chance, *limits, *self._lengths)
         scheme = self.lowered.scheme(*discounts)

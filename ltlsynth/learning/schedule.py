@@ -40,12 +40,15 @@ class Schedule:
         shares = (-(-amount * (self.stage + 1) // STAGES) for amount in self.budget)
         return Count(*(begun + share for begun, share in zip(self.start, shares, strict=True)))
 
-    def rates(self, method: Method) -> Rates:
+    def rates(self, method: Method, ripeness: float) -> Rates:
         """The learning rate falls and the discounts rise, unless the method fixes them.
+
+        ``ripeness`` is the share spent of an ample budget. It brings a far larger budget to the last settings early, so
+        that a run that is interrupted has a settled policy.
 
         The discount stops short of 1 on purpose: nearer, a loop that waits for ever would look as good as progress.
         """
-        late = 1.0 if self.polishing else min(self.stage / (STAGES - 1), 1.0)
+        late = 1.0 if self.polishing else min(max(self.stage / (STAGES - 1), ripeness), 1.0)
         rise = min(2 * late, 1.0)
         rate = 0.3 * 0.1**late if method.reward == "average" else 0.3 * (0.002 / 0.3) ** max((late - 0.3) / 0.7, 0.0)
         return Rates(

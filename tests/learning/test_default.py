@@ -136,3 +136,11 @@ def test_formulas_that_are_decided_at_once(formula, method):
 def test_mistakes(options, message):
     with pytest.raises(ls.LtlSynthError, match=message):
         ls.learn("F goal", lake(), **options)
+
+
+def test_an_endless_budget_still_settles():
+    def interrupt(progress):
+        if progress.steps > 250_000_000:
+            raise KeyboardInterrupt
+
+    assert ls.learn("F goal", lake(), method="q", steps=10**15, progress=interrupt).probability > 0.81
