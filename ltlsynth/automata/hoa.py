@@ -119,7 +119,7 @@ def _parsed(text: str, place: str) -> tuple[Twa, tuple[str, ...]]:
     try:
         parser = spot.automaton_stream_parser(text + "\n", place, _options())
         parsed = parser.parse(spot._bdd_dict)
-    except (SyntaxError, RuntimeError, TypeError, ValueError) as error:
+    except Exception as error:  # its type differs between versions of Spot
         raise FormulaError(f"cannot read {place}: {str(error).strip()}") from None
     if parsed.aut is None or not parsed.aut.num_states():
         raise FormulaError(f"{place} holds no automaton")
