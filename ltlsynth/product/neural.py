@@ -12,6 +12,7 @@ from ltlsynth.files import PathLike
 from ltlsynth.logic.semantics import Labels
 from ltlsynth.models.from_gymnasium import observation_key
 from ltlsynth.product.controller import Controller
+from ltlsynth.product.memory import WithMemory
 from ltlsynth.product.shield import Shield
 from ltlsynth.product.storage import Stored, store
 from ltlsynth.product.tracker import Tracker
@@ -52,7 +53,7 @@ class Encoding(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeuralPolicy:
+class NeuralPolicy(WithMemory):
     """Deterministic, with the interface of ``Policy``. With ``limits``, an action is a real vector within them.
 
     The outputs are those of ``ProductWrapper``'s actions, so they choose an ε-jump too.
@@ -65,27 +66,10 @@ class NeuralPolicy:
     limits: Array | None  # [2, dimension]
     shield: Shield | None
 
-    @property
-    def formula(self) -> str:
-        """The requirement that it was made for."""
-        return self.tracker.formula
-
-    def initial_memory(self, state: Any, *, labels: Labels = None) -> int:
-        """The memory in the first state of a run."""
-        guard = self.shield.initial_memory(state, labels=self.shield.needed(labels)) if self.shield else 0
-        return self._enter(self.tracker.initial, guard, state, labels)
-
-    def next_memory(self, memory: int, next_state: Any, *, labels: Labels = None) -> int:
-        """The memory after the policy's own action has led to ``next_state``."""
-        choice, guard, _, landing = self._unpack(memory)
-        if self.shield:
-            guard = self.shield.after_choice(guard, choice, next_state, self.shield.needed(labels))
-        return self._enter(landing, guard, next_state, labels)
-
     def action(self, state: Any, memory: int) -> Any:
         """The index of an action that the shield allows, or a real vector."""
-        _, guard, own, _ = self._unpack(memory)
-        return self._decide(state, own, guard)[1]
+        before_jump = memory // self.tracker.memories % self.tracker.memories
+        return self._decide(state, before_jump, self._unpack(memory)[1])[1]
 
     def controller(self) -> Controller:
         """An agent that keeps the memory for you."""
@@ -152,6 +136,6 @@ class NeuralPolicy:
             packed = self.shield.choice(state, action) * self.shield.memories + guard if self.shield else 0
         return (packed * self.tracker.memories + own) * self.tracker.memories + landing
 
-    def _unpack(self, memory: int) -> tuple[int, int, int, int]:
-        packed, memories = divmod(memory, self.tracker.memories**2)
-        return *divmod(packed, self.shield.memories if self.shield else 1), *divmod(memories, self.tracker.memories)
+    def _unpack(self, memory: int) -> tuple[int, int, int]:
+        choice, guard = divmod(memory // self.tracker.memories**2, self.shield.memories if self.shield else 1)
+        return memory % self.tracker.memories, guard, choice

@@ -12,6 +12,7 @@ from ltlsynth.files import PathLike
 from ltlsynth.logic.semantics import Labels
 from ltlsynth.models.mdp import MDP
 from ltlsynth.product.controller import Controller
+from ltlsynth.product.memory import WithMemory
 from ltlsynth.product.neural import NeuralPolicy
 from ltlsynth.product.observers import UNSEEN, Quantised
 from ltlsynth.product.shield import Shield
@@ -20,7 +21,7 @@ from ltlsynth.product.tracker import Tracker
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Policy:
+class Policy(WithMemory):
     """Chooses an action from the state and an int of memory. In a state that it never met, it takes the first.
 
     Without a shield, its tables have a line for each of the observer's rows. With one, line i is for the row and the
@@ -34,23 +35,6 @@ class Policy:
     shield: Shield | None = None
     shielded: Array | None = None  # [line, 2] int64
     inputs: Array | None = None  # [action, dimension] the input that each action applies to a continuous system
-
-    @property
-    def formula(self) -> str:
-        """The requirement that it was made for."""
-        return self.tracker.formula
-
-    def initial_memory(self, state: Any, *, labels: Labels = None) -> int:
-        """The memory in the first state of a run."""
-        guard = self.shield.initial_memory(state, labels=self.shield.needed(labels)) if self.shield else 0
-        return self._enter(self.tracker.initial, guard, state, labels)
-
-    def next_memory(self, memory: int, next_state: Any, *, labels: Labels = None) -> int:
-        """The memory after the policy's own action has led to ``next_state``."""
-        own, guard, choice = self._unpack(memory)
-        if self.shield:
-            guard = self.shield.after_choice(guard, choice, next_state, self.shield.needed(labels))
-        return self._enter(own, guard, next_state, labels)
 
     def action(self, state: Any, memory: int) -> int:
         """The index of the action among that state's actions."""
