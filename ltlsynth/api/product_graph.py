@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 from ltlsynth.api.resolving import resolve_problem
 from ltlsynth.automata.requirement import Specification
-from ltlsynth.checking.optimum import maximise
 from ltlsynth.errors import LimitError
 from ltlsynth.product.arena import ROOT
 from ltlsynth.product.product import LOST, SINKS, WON
@@ -23,7 +22,7 @@ def product_graph(formula: Specification, model: Any) -> "networkx.MultiDiGraph"
     import networkx
 
     checker = resolve_problem(formula, model, None).checker
-    optimum = maximise(checker.solve().product, everywhere=True)
+    optimum = checker.solve(everywhere=True)
     product, graph = optimum.product, networkx.MultiDiGraph()
     forward, completing = product.graph.forward, product.completing_branches()
     if len(forward.target) > MAX_EDGES:

@@ -47,10 +47,10 @@ class Checker:
         """That automaton over the model's letters."""
         return lower(self.automaton, self.labelling.letters)
 
-    def solve(self, automaton: Automaton | None = None) -> Optimum:
+    def solve(self, automaton: Automaton | None = None, *, everywhere: bool = False) -> Optimum:
         """The greatest probability that the requirement's automaton, or another over its atoms, accepts."""
         tables = lower(automaton, self.labelling.letters) if automaton else self.tables
-        return maximise(build_product(arena(self.mdp, self.labelling.of_state), tables))
+        return maximise(build_product(arena(self.mdp, self.labelling.of_state), tables), everywhere=everywhere)
 
     def solve_negation(self) -> Optimum:
         """The greatest probability of a violation. Minimising over an automaton's jumps would prove nothing."""
